@@ -13,7 +13,7 @@ metadata:
 rules:
   # It cannot change a cluster's labels, a policy, a release or a Webhook, which decide where data and calls may go.
   - apiGroups: [transship.dev]
-    resources: [clusters, pricelists, datareleases, webhooks]
+    resources: [clusters, pricelists, datareleases, webhooks, recipes]
     verbs: [get, list, watch]
   - apiGroups: [transship.dev]
     resources: [placementpolicies, fleets]
@@ -26,15 +26,19 @@ rules:
     verbs: [get, list, watch, create, update]
   - apiGroups: [transship.dev]
     resources: [migrations]
-    verbs: [get, list, watch, create, delete]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [transship.dev]
     resources: [parcels]
-    verbs: [get, list, delete]
+    verbs: [get, list, create, delete]
+  # It patches only their finalizer.
+  - apiGroups: [transship.dev]
+    resources: [systems]
+    verbs: [get, list, watch, patch]
   - apiGroups: [transship.dev]
     resources: [auditsegments]
     verbs: [get, list, create, update, patch, delete]
   - apiGroups: [transship.dev]
-    resources: [clusters/status, applications/status, classifications/status, migrations/status, fleets/status]
+    resources: [clusters/status, applications/status, classifications/status, migrations/status, fleets/status, systems/status]
     verbs: [update, patch]
   # A price list's warnings, and its prices when it is refreshed.
   - apiGroups: [transship.dev]

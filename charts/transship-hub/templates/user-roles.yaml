@@ -32,7 +32,7 @@ rules:
     resources: [applications]
     verbs: [get, list]
 ---
-# For `transship deploy`. Whoever may create Parcels may start what they like in that namespace of the clusters.
+# For `transship deploy` and Systems. Whoever may create either may start what they like in that namespace of the clusters.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -48,6 +48,9 @@ rules:
   - apiGroups: [transship.dev]
     resources: [parcels]
     verbs: [create]
+  - apiGroups: [transship.dev]
+    resources: [systems]
+    verbs: [get, list, watch, create, update, patch, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -56,7 +59,7 @@ metadata:
   labels: {{- include "hub.labels" . | nindent 4 }}
 rules:
   - apiGroups: [transship.dev]
-    resources: [clusters, placementpolicies, pricelists, applications, classifications, migrations, datareleases, fleets, auditsegments]
+    resources: [clusters, placementpolicies, pricelists, applications, classifications, migrations, datareleases, fleets, auditsegments, systems, recipes]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -66,7 +69,7 @@ metadata:
   labels: {{- include "hub.labels" . | nindent 4 }}
 rules:
   - apiGroups: [transship.dev]
-    resources: [clusters, placementpolicies, pricelists, applications, classifications, migrations, parcels, fleets]
+    resources: [clusters, placementpolicies, pricelists, applications, classifications, migrations, parcels, fleets, systems, recipes]
     verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [transship.dev]
     resources: [auditsegments, datareleases, webhooks]
@@ -85,7 +88,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [transship.dev]
-    resources: [applications, classifications, migrations, datareleases]
+    resources: [applications, classifications, migrations, datareleases, systems]
     verbs: [get, list, watch]
 ---
 # Whoever may classify may lift a restriction, so that right goes to admin alone.

@@ -12,7 +12,7 @@ use transship_api::{
     AppKey, AppName, ClassName, ClusterName, Environment, Namespace,
     resources::{
         Application, Classification, Cluster, DNS_ZONES, DataRelease, Fleet, Migration, PlacementPolicy,
-        PlacementPolicySpec, PriceList, Site, Webhook,
+        PlacementPolicySpec, PriceList, Recipe, Site, System, Webhook,
     },
     wire::{OPEN_NAMESPACES_FACT, OpenNamespaces, STALE_FACTS, TRUNCATED_FACTS, WORKLOADS_FACT, WorkloadFact},
 };
@@ -30,6 +30,8 @@ pub struct Stores {
     pub fleets: BTreeMap<String, Arc<Fleet>>,
     pub releases: BTreeMap<AppKey, Arc<DataRelease>>,
     pub webhooks: BTreeMap<AppName, Arc<Webhook>>,
+    pub systems: BTreeMap<AppKey, Arc<System>>,
+    pub recipes: BTreeMap<AppName, Arc<Recipe>>,
     /// The policies as the step function reads them.
     pub rules: BTreeMap<ClassName, PlacementPolicySpec>,
     /// The UIDs of the latest deletions, so that a slow read cannot bring one back.
@@ -54,7 +56,11 @@ pub struct KnownCluster {
 #[derive(Clone)]
 pub enum Changed {
     Namespace(Namespace),
-    Cluster { name: ClusterName, old: Option<Arc<KnownCluster>>, new: Option<Arc<KnownCluster>> },
+    Cluster {
+        name: ClusterName,
+        old: Option<Arc<KnownCluster>>,
+        new: Option<Arc<KnownCluster>>,
+    },
     Policy(ClassName, Option<Arc<PlacementPolicy>>),
     Prices,
     Application(AppKey, Option<Arc<Application>>),
@@ -63,6 +69,9 @@ pub enum Changed {
     Fleet(Option<Arc<Fleet>>),
     Release(AppKey),
     Webhook(AppName),
+    System(AppKey),
+    /// A Recipe, or a kind that agents have found.
+    Catalogue,
 }
 
 type Version<K> = Option<Arc<<K as Cached>::Entry>>;
@@ -256,6 +265,30 @@ impl Cached for Webhook {
 
     fn changed(_: &mut Stores, name: AppName, _: Version<Self>, _: Version<Self>) -> Option<Changed> {
         Some(Changed::Webhook(name))
+    }
+}
+
+impl Cached for System {
+    kept_in!(systems by AppKey);
+
+    fn key(&self) -> Option<AppKey> {
+        app_key(self)
+    }
+
+    fn changed(_: &mut Stores, key: AppKey, _: Version<Self>, _: Version<Self>) -> Option<Changed> {
+        Some(Changed::System(key))
+    }
+}
+
+impl Cached for Recipe {
+    kept_in!(recipes by AppName);
+
+    fn key(&self) -> Option<AppName> {
+        self.name_any().parse().ok()
+    }
+
+    fn changed(_: &mut Stores, _: AppName, _: Version<Self>, _: Version<Self>) -> Option<Changed> {
+        Some(Changed::Catalogue)
     }
 }
 

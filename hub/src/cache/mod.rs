@@ -14,7 +14,8 @@ use parking_lot::{RwLock, RwLockReadGuard};
 use serde::de::DeserializeOwned;
 use tokio::sync::{broadcast, watch};
 use transship_api::resources::{
-    Application, Classification, Cluster, DataRelease, Fleet, Migration, PlacementPolicy, PriceList, Webhook,
+    Application, Classification, Cluster, DataRelease, Fleet, Migration, PlacementPolicy, PriceList, Recipe, System,
+    Webhook,
 };
 use transship_runtime::{Change, follow};
 
@@ -24,7 +25,7 @@ use crate::hub::MANAGER;
 const BACKLOG: usize = 4_096;
 /// More than are deleted while one call is under way.
 const DELETIONS_REMEMBERED: usize = 512;
-const KINDS: usize = 10;
+const KINDS: usize = 12;
 
 pub struct Cache {
     stores: RwLock<Stores>,
@@ -107,6 +108,8 @@ impl Cache {
             self.follow_kind::<Fleet>(client),
             self.follow_kind::<DataRelease>(client),
             self.follow_kind::<Webhook>(client),
+            self.follow_kind::<System>(client),
+            self.follow_kind::<Recipe>(client),
         );
     }
 

@@ -82,7 +82,7 @@ impl Planner {
         let orders = agent.iter().flat_map(|agent| agent.orders.values());
         let timed = orders.map(|issued| Order { stop_in: issued.stop_at.map(|at| at - now()), ..issued.order.clone() });
         let (orders, questions) = ((!is_known(version)).then(|| timed.collect()), questions(&memory, cluster));
-        Orders { orders, questions, session, version: version.to_string() }
+        Orders { orders, systems: Vec::new(), questions, session, version: version.to_string() }
     }
 
     fn in_session<T>(

@@ -42,6 +42,7 @@ impl Planner {
                 Ok(Changed::Webhook(name)) => self.wake_where(|stores, key| {
                     stores.applications.get(key).is_some_and(|application| webhook_of(application) == Some(&name))
                 }),
+                Ok(Changed::System(_) | Changed::Catalogue) => {}
                 Ok(Changed::Prices) => self.wake_waiting(),
                 Ok(Changed::Namespace(name)) => self.wake_where(|stores, key| {
                     key.namespace == name

@@ -106,6 +106,7 @@ impl Move {
 /// Drain: a cluster's taint sends it away. Failover: a cluster fell silent. Return: that cluster is back.
 /// Requirement: a cluster's facts have failed one for long enough. Deploy: a user brings it from manifests.
 /// Saving: the bill falls. Burst: pods stay pending in its cluster. BurstReturn: that cluster has room again.
+/// System: it goes along with the components that it is linked to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub enum Cause {
     Residency,
@@ -120,6 +121,7 @@ pub enum Cause {
     Saving,
     Burst,
     BurstReturn,
+    System,
 }
 
 impl Cause {
@@ -232,6 +234,7 @@ pub enum Why {
     VerificationFailed,
     CopyFailed,
     DataRestricted,
+    NoOperator,
     // Why a move waits or ended.
     NoDestination,
     NotFound,
@@ -249,6 +252,7 @@ pub enum Why {
     Aborted,
     DryRun,
     Moved,
+    Linked,
     // What conditions say besides.
     Surveying,
     Rehearsing,
@@ -262,6 +266,8 @@ pub enum Why {
     ObjectsRemain,
     NoBlocker,
     NoSignal,
+    Signalled,
+    Invalid,
     Connected,
     NotJoined,
     FactsOnly,

@@ -6,7 +6,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::{Conditions, Mappings, NodePool, Pricing, Quoting};
+use super::{Conditions, Mappings, Network, NodePool, Pricing, Quoting};
 use crate::{Environment, Moment, Taint, identity::PublicKeys, is_default};
 
 /// The key of the `NoSchedule` taint that `transship cordon` sets.
@@ -58,6 +58,9 @@ pub struct ClusterSpec {
     /// What classes, registries and identities are called here.
     #[serde(skip_serializing_if = "is_default")]
     pub mappings: Mappings,
+    /// Which other clusters its pods may call, and where they reach it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub network: Network,
     /// The open invitation, written by `transship join`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub join: Option<Invitation>,

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde_json::json;
 
 use super::*;
-use crate::{AppName, ClassName, ClusterName};
+use crate::{AppName, ClassName, ClusterName, Label};
 
 pub fn definitions() -> Vec<CustomResourceDefinition> {
     let mut all = vec![
@@ -20,6 +20,8 @@ pub fn definitions() -> Vec<CustomResourceDefinition> {
         Migration::crd(),
         named_like::<AppName>(DataRelease::crd()),
         named_like::<AppName>(Webhook::crd()),
+        named_like::<Label>(System::crd()),
+        named_like::<AppName>(Recipe::crd()),
         Parcel::crd(),
         Fleet::crd(),
         AuditSegment::crd(),

@@ -19,6 +19,7 @@ mod quoting;
 mod release;
 mod requires;
 mod site;
+mod system;
 mod webhook;
 
 pub use application::*;
@@ -40,6 +41,7 @@ pub use quoting::*;
 pub use release::*;
 pub use requires::*;
 pub use site::*;
+pub use system::*;
 pub use webhook::*;
 
 pub const GROUP: &str = "transship.dev";

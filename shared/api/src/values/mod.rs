@@ -8,7 +8,7 @@ mod taint;
 mod time;
 
 pub use money::Money;
-pub use names::{AppKey, AppName, ClassName, ClusterName, Environment, Namespace, SnapshotId};
+pub use names::{AppKey, AppName, ClassName, ClusterName, Environment, Label, Namespace, SnapshotId};
 pub use quantity::{Amounts, Quantity};
 pub use selector::{Labels, Operator, Requirement, Selector};
 pub use taint::{Effect, Taint, Toleration};

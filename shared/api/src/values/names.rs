@@ -71,6 +71,10 @@ name!(
     /// A classification: the name of a PlacementPolicy, never one of its aliases.
     ClassName, "classification", 63, dots: true
 );
+name!(
+    /// A DNS label: the name of a System, of a component or of a Service.
+    Label, "name", 63, dots: false
+);
 name!(SnapshotId, "snapshot id", 63, dots: false);
 
 impl Default for Environment {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{NodeRoom, Order, PodGroup, Questions, Surroundings};
+use super::{NodeRoom, Order, PodGroup, Questions, Surroundings, SystemOrder};
 use crate::{AppKey, SnapshotId, identity::PublicKeys, is_default};
 
 /// `POST` a [`JoinRequest`]; 204. Repeating it with the same anchor key is harmless.
@@ -61,6 +61,9 @@ pub struct Orders {
     /// All of the cluster's orders, or absent if they are unchanged. An application with no order is left as it is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub orders: Option<Vec<Order>>,
+    /// Its orders for Systems. They come with `orders`, and only then.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub systems: Vec<SystemOrder>,
     /// For a private cluster. Each question is sent once.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub questions: Option<Questions>,

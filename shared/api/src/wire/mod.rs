@@ -14,6 +14,7 @@ mod orders;
 mod pods;
 mod public;
 mod relay;
+mod systems;
 mod terms;
 
 pub use agent::*;
@@ -30,4 +31,5 @@ pub use orders::*;
 pub use pods::*;
 pub use public::*;
 pub use relay::*;
+pub use systems::*;
 pub use terms::*;

@@ -84,7 +84,7 @@ impl Agent {
                     tokio::time::sleep(PAUSE).await;
                     continue;
                 };
-                let Orders { session, version, orders, questions } = from_value(answer)?;
+                let Orders { session, version, orders, questions, .. } = from_value(answer)?;
                 if !known.contains(&session) {
                     let room =
                         Room { session: session.clone(), serial: 1, reset: true, private: true, ..Room::default() };

@@ -1,0 +1,7 @@
+//! Systems: what their specs mean, where their components go, and who is told to stop.
+//!
+//! Internal to Transship: these items change without notice. The crate does no I/O and reads no clock.
+
+mod graph;
+
+pub use graph::Graph;
