@@ -3,5 +3,7 @@
 //! Internal to Transship: these items change without notice. The crate does no I/O and reads no clock.
 
 mod graph;
+mod render;
 
 pub use graph::Graph;
+pub use render::{Fault, LinkService, Rendered, link_services, render};

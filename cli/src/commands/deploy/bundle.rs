@@ -165,8 +165,7 @@ impl Bundle {
 
     /// What the hub is told in the clear.
     pub fn summary(&self) -> Deploy {
-        let workloads = self.objects().filter(|object| object.kind().is_workload());
-        Deploy { demand: workloads.map(Object::demand).collect(), stateful: self.objects().any(Object::is_stateful) }
+        transship_snapshot::workload::summary(self.objects.values().map(|(_, object)| object))
     }
 
     /// Tells a repeated command from another one. The hub sees it, so it covers no value of a Secret.

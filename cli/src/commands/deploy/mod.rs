@@ -17,10 +17,7 @@ use transship_api::{
     resources::{ClassificationSpec, Migration, MigrationSpec, Phase},
 };
 
-use self::{
-    bundle::Bundle,
-    upload::{Trust, awaited},
-};
+use self::{bundle::Bundle, upload::Trust};
 use super::following::{conclude, follow, is_stuck, request, title};
 use crate::{
     hub::{Hub, create, edit, if_permitted, list},
@@ -127,7 +124,7 @@ impl Deploy {
 /// Whether it has its manifests and needs nobody.
 fn is_at_work(migration: &Migration) -> bool {
     let step = migration.status.as_ref().and_then(|status| status.step);
-    step.is_some_and(|step| step > Step::Plan) && awaited(migration).is_none()
+    step.is_some_and(|step| step > Step::Plan) && migration.awaited_upload().is_none()
 }
 
 async fn withdraw(api: &Api<Migration>, migration: &Migration) -> Result<()> {

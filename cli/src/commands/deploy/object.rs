@@ -4,29 +4,17 @@ use anyhow::{Context, Result, anyhow, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Map, Value, json};
 use transship_api::{AppName, shorten};
-use transship_snapshot::{Kind, Object};
+use transship_snapshot::{APPLICATION, Kind, Object};
 
 use crate::manifests::{Manifest, check_texts};
 
-const BELONGS_TO: &str = "transship.dev/application";
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// Half of what Kubernetes allows for all annotations of an object.
 const LAST_APPLIED_BYTES: usize = 128 << 10;
-/// Those that applications often come with. A destination's check finds any other.
-const CLUSTER_WIDE: [(&str, &str); 7] = [
-    ("", "PersistentVolume"),
-    ("apiextensions.k8s.io", "CustomResourceDefinition"),
-    ("networking.k8s.io", "IngressClass"),
-    ("rbac.authorization.k8s.io", "ClusterRole"),
-    ("rbac.authorization.k8s.io", "ClusterRoleBinding"),
-    ("scheduling.k8s.io", "PriorityClass"),
-    ("storage.k8s.io", "StorageClass"),
-];
 
 pub fn as_written(manifest: &Manifest) -> Result<Object> {
     ensure!(
-        !CLUSTER_WIDE.contains(&(manifest.group(), manifest.kind()))
-            && manifest.group() != "admissionregistration.k8s.io",
+        !Kind::new(manifest.kind(), manifest.group()).is_ok_and(Kind::is_cluster_wide),
         "it belongs to a whole cluster; take it out of the files, and have the clusters' owners apply it"
     );
     let mut fields = manifest.json.as_object().cloned().unwrap_or_default();
@@ -41,8 +29,7 @@ pub fn as_written(manifest: &Manifest) -> Result<Object> {
     if !object.uid().is_empty() {
         object = object.cleaned();
     }
-    let unwanted = json!({"namespace": null, "creationTimestamp": null, "resourceVersion": null});
-    object.merge(&json!({"metadata": unwanted, "status": null}));
+    object.forget_origin();
     Ok(object)
 }
 
@@ -74,7 +61,7 @@ pub fn as_applied(written: &Object, owner: Option<&AppName>) -> Object {
     let record = written.json().to_string() + "\n";
     let record =
         (record.len() <= LAST_APPLIED_BYTES && written.at("/metadata/managedFields").is_null()).then_some(record);
-    for (key, value) in [(LAST_APPLIED, record), (BELONGS_TO, owner.map(AppName::to_string))] {
+    for (key, value) in [(LAST_APPLIED, record), (APPLICATION, owner.map(AppName::to_string))] {
         if let Some(value) = value {
             object.merge(&json!({"metadata": {"annotations": {key: value}}}));
         }

@@ -4,30 +4,22 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use base64::{Engine, prelude::BASE64_STANDARD};
-use k8s_openapi::ByteString;
 use kube::ResourceExt;
 use serde_json::json;
 use transship_api::{
-    ClusterName,
-    identity::{PublicKeys, SigningKey, sha256_hex},
+    identity::SigningKey,
     ledger::Upload,
     listed,
-    resources::{Migration, PARCEL_BYTES, PARCELS, Parcel, ParcelSpec, SNAPSHOT_LABEL, UPLOADED},
+    resources::{Migration, Parcel},
     wire::Recipient,
 };
-use transship_snapshot::{
-    Object,
-    seal::{SealingKey, Source, Subject, seal},
-};
+use transship_snapshot::{Object, seal::seal_manifests};
 
 use crate::{
     files::read_at_most,
     hub::{Hub, create, edit},
     output::note,
 };
-
-/// Stands in a snapshot where the name of its source cluster would.
-const SIGNER: &str = "transship-deploy";
 
 #[derive(clap::Args)]
 pub struct Trust {
@@ -41,9 +33,7 @@ pub struct Trust {
 
 pub struct Sealer {
     peers: Vec<String>,
-    name: ClusterName,
     signing: SigningKey,
-    keys: PublicKeys,
 }
 
 impl Trust {
@@ -57,9 +47,7 @@ impl Trust {
         if self.signing_key.is_some() {
             note(format!("Signing as {}.", signing.public().fingerprint()));
         }
-        let name = SIGNER.parse()?;
-        let keys = PublicKeys::endorse(&name, &signing, signing.public().clone(), SealingKey::generate()?.public())?;
-        Ok(Sealer { peers: self.peer, name, signing, keys })
+        Ok(Sealer { peers: self.peer, signing })
     }
 }
 
@@ -69,40 +57,28 @@ fn from_pem(text: &str) -> Option<SigningKey> {
 }
 
 impl Sealer {
-    fn seal(&self, subject: Subject, objects: &[Object], recipients: &[Recipient]) -> Result<Vec<u8>> {
-        for Recipient { cluster, keys, .. } in recipients {
+    fn seal(&self, upload: &Upload, objects: &[Object]) -> Result<Vec<u8>> {
+        for Recipient { cluster, keys, .. } in &upload.recipients {
             let key = keys.anchor.fingerprint();
             let trusted = self.peers.is_empty() || self.peers.iter().any(|peer| peer.trim().eq_ignore_ascii_case(&key));
             ensure!(trusted, "the hub gives {key} as the key of {cluster}, and --peer does not name that");
         }
-        Ok(seal(
-            subject,
-            objects,
-            &Source { cluster: &self.name, keys: &self.keys, signing: &self.signing },
-            recipients,
-        )?)
+        Ok(seal_manifests(upload, objects, &self.signing)?)
     }
 
     /// Uploads what a Migration waits for, if anything.
     ///
     /// The Parcels count only once the Migration names them, so an upload that broke off leaves nothing to mix with.
     pub async fn supply(&self, hub: &Hub, migration: &Migration, objects: &[Object]) -> Result<()> {
-        let Some(Upload { snapshot, application, recipients }) = awaited(migration) else { return Ok(()) };
-        let sealed = self.seal(Subject { application, snapshot }, objects, recipients)?;
-        let (namespace, upload) = (migration.namespace().unwrap_or_default().parse()?, sha256_hex(&sealed));
-        let mut names = Vec::new();
-        for (index, piece) in sealed.chunks(PARCEL_BYTES).enumerate() {
-            let name = format!("{snapshot}-{upload:.12}-{index}");
-            let mut parcel = Parcel::new(&name, ParcelSpec { sealed: ByteString(piece.to_vec()) });
-            parcel.labels_mut().insert(SNAPSHOT_LABEL.to_owned(), snapshot.to_string());
-            create(&hub.within(&namespace), &parcel).await.context("cannot upload the sealed manifests")?;
-            names.push(name);
+        let Some(upload @ Upload { snapshot, recipients, .. }) = migration.awaited_upload() else { return Ok(()) };
+        let namespace = migration.namespace().unwrap_or_default().parse()?;
+        let (parcels, naming) = Parcel::split(snapshot, &self.seal(upload, objects)?);
+        for parcel in &parcels {
+            create(&hub.within(&namespace), parcel).await.context("cannot upload the sealed manifests")?;
         }
         let announce = |present: Option<&Migration>| {
-            let still =
-                awaited(present.context("the Migration was deleted")?).is_some_and(|it| it.snapshot == *snapshot);
-            let annotations = json!({UPLOADED: snapshot, PARCELS: names.join(" ")});
-            Ok(if still { json!({"metadata": {"annotations": annotations}}) } else { json!({}) })
+            let awaited = present.context("the Migration was deleted")?.awaited_upload();
+            Ok(if awaited.is_some_and(|it| it.snapshot == *snapshot) { naming.clone() } else { json!({}) })
         };
         edit(&hub.within(&namespace), &migration.name_any(), announce).await?;
         note(format!("Sealed {} objects for {}.", objects.len(), listed(recipients.iter().map(|it| &it.cluster))));
@@ -110,15 +86,10 @@ impl Sealer {
     }
 }
 
-/// What is asked for and not yet uploaded.
-pub fn awaited(migration: &Migration) -> Option<&Upload> {
-    let uploaded = migration.annotations().get(UPLOADED).map(String::as_str);
-    migration.status.as_ref()?.upload.as_ref().filter(|asked| Some(asked.snapshot.as_str()) != uploaded)
-}
-
 #[cfg(test)]
 mod tests {
-    use transship_snapshot::seal::Sealed;
+    use transship_api::identity::PublicKeys;
+    use transship_snapshot::seal::{Sealed, SealingKey, Subject};
 
     use super::*;
 
@@ -132,10 +103,12 @@ mod tests {
         std::fs::write(&file, format!("-----BEGIN PRIVATE KEY-----\r\n{encoded}\r\n-----END PRIVATE KEY-----"))
             .unwrap();
         let subject = Subject { application: &"shop/web".parse().unwrap(), snapshot: &"one".parse().unwrap() };
-        let recipients = [Recipient { cluster: cluster.clone(), keys, reads: true }];
+        let recipients = vec![Recipient { cluster: cluster.clone(), keys, reads: true }];
+        let upload =
+            Upload { snapshot: subject.snapshot.clone(), application: subject.application.clone(), recipients };
         let sealed = |peer: &SigningKey| {
             let trust = Trust { peer: vec![peer.public().fingerprint()], signing_key: Some(file.path().to_owned()) };
-            trust.sealer().unwrap().seal(subject, &[], &recipients)
+            trust.sealer().unwrap().seal(&upload, &[])
         };
 
         assert!(sealed(&pinned).unwrap_err().to_string().contains("--peer does not name"));

@@ -114,6 +114,12 @@ impl Migration {
     pub fn phase(&self) -> Phase {
         self.status.as_ref().map_or(Phase::Pending, |status| status.phase)
     }
+
+    /// The snapshot that a deployment asks for, until it is uploaded.
+    pub fn awaited_upload(&self) -> Option<&Upload> {
+        let uploaded = self.metadata.annotations.as_ref().and_then(|all| all.get(UPLOADED)).map(String::as_str);
+        self.status.as_ref()?.upload.as_ref().filter(|asked| Some(asked.snapshot.as_str()) != uploaded)
+    }
 }
 
 impl From<&Move> for MigrationStatus {

@@ -6,7 +6,7 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use stopping::Stop;
+pub use stopping::{Stop, is_reversible};
 use transship_api::{
     AppName, Labels,
     ledger::Workload,

@@ -26,7 +26,7 @@ fn known_switch(kind: Kind) -> Option<Value> {
 }
 
 /// A patch that the agent could not undo, or that would make the object pass for another, is no way to stop it.
-fn is_reversible(patch: &Value) -> bool {
+pub fn is_reversible(patch: &Value) -> bool {
     let only = |map: &Value, fields: [&str; 2]| {
         map.as_object()
             .is_some_and(|map| map.iter().all(|(key, value)| fields.contains(&key.as_str()) && value.is_object()))

@@ -3,11 +3,13 @@
 //! The bytes are a big-endian `u32`, a header of that length, and the body. The header is a statement signed by the
 //! source. It holds one envelope for each recipient, with the content's digest and, for a reader, the body's key.
 
+mod author;
 mod body;
 mod key;
 #[cfg(test)]
 mod tests;
 
+pub use author::seal_manifests;
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
 use key::Envelope;
 pub use key::SealingKey;

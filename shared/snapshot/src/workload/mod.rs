@@ -13,7 +13,7 @@ pub use needs::PodNeeds;
 pub use readiness::Readiness;
 use serde_json::Value;
 pub use switch::SAVED;
-use transship_api::{Labels, Selector, ledger::Workload, limits};
+use transship_api::{Labels, Selector, ledger::Workload, limits, resources::Deploy};
 
 use crate::{
     Kind, Object, ObjectId,
@@ -27,6 +27,13 @@ pub(crate) const JOB_LABELS: [&str; 4] =
 /// Whether a workload stands for itself. The Jobs of a CronJob are part of that CronJob.
 pub fn is_top_level(kind: Kind, controller_kind: Option<&str>) -> bool {
     Kind::WORKLOADS.contains(&kind) && !(kind == Kind::Job && controller_kind == Some("CronJob"))
+}
+
+/// What the hub is told in the clear of manifests that are to be deployed.
+pub fn summary<'a>(objects: impl IntoIterator<Item = &'a Object, IntoIter: Clone>) -> Deploy {
+    let mut objects = objects.into_iter();
+    let workloads = objects.clone().filter(|object| object.kind().is_workload());
+    Deploy { demand: workloads.map(Object::demand).collect(), stateful: objects.any(Object::is_stateful) }
 }
 
 impl Object {

@@ -27,7 +27,7 @@ pub struct SystemStatus {
     /// What the last plan added to the bill.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<SystemQuote>,
-    /// Why no plan satisfies the whole graph. Meanwhile no component moves.
+    /// Why some component cannot go where it should.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refusal: Option<Reason>,
     /// The clusters that may have one of its Services or actions. Each is stored before it gets an order.
@@ -131,6 +131,9 @@ pub struct LinkStatus {
     /// Its ends are in different clusters.
     #[serde(default, skip_serializing_if = "is_default")]
     pub parted: bool,
+    /// Where other clusters reach it, in the cluster of `to`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub node_port: Option<u16>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub detail: String,
 }
