@@ -41,6 +41,34 @@ fn pods_answer_on_a_node_port_that_the_fabric_cannot_reach() -> Result<()> {
 }
 
 #[test]
+fn pods_resolve_services_and_call_only_the_clusters_that_admit_them() -> Result<()> {
+    exclusive_fleet(async |fleet| {
+        if fleet.lacks_real_nodes() {
+            return Ok(());
+        }
+        let (caller, callee, stranger) =
+            (fleet.cluster("cloud-a")?, fleet.cluster("onprem")?, fleet.cluster("cloud-b")?);
+        let namespace = TestNamespace::create(fleet, "names").await?;
+        tokio::try_join!(web::deploy(caller, &namespace), web::deploy(callee, &namespace))?;
+        let ask = async |host: &str, port: u16| {
+            let script = format!(r"printf 'GET / HTTP/1.0\r\n\r\n' | nc -w 2 {host} {port}");
+            caller.kubectl(&["exec", "-n", &namespace, "deployment/web", "--", "sh", "-c", &script]).await
+        };
+        assert!(eventually("a Service's name", async || ask("web", 80).await).await?.contains("Hello from cloud-a"));
+
+        let (address, port) = (callee.fabric_address(), web::node_port(callee, &namespace).await?);
+        callee.admit(caller).await?;
+        let answer = eventually("the other cluster", async || ask(&address.to_string(), port).await).await?;
+        assert!(answer.contains("Hello from onprem"));
+        assert!(!stranger.can_dial((address, port).into()).await?);
+        assert!(!caller.can_dial((address, callee.api_address().port()).into()).await?);
+        fleet.restore().await?;
+        assert!(!caller.can_dial((address, port).into()).await?);
+        Ok(())
+    })
+}
+
+#[test]
 fn members_dial_the_hub_and_the_hub_has_no_way_to_them() -> Result<()> {
     shared_fleet(async |fleet| {
         if fleet.lacks_real_nodes() {

@@ -18,6 +18,9 @@ const CONDA_PACKAGES: [&str; 5] = [
     "shellcheck=0.11.0",
 ];
 
+/// The cluster DNS of real nodes.
+const COREDNS: &str = "coredns=1.8.4";
+
 /// A program from PyPI, in a virtual environment of its own.
 pub struct PythonTool {
     program: &'static str,
@@ -48,6 +51,11 @@ const DEBIAN_PACKAGES: [(&str, &str); 9] = [
 pub(crate) fn cache() -> PathBuf {
     let home = || env::home_dir().unwrap_or_else(env::temp_dir).join(".cache");
     env::var_os("XDG_CACHE_HOME").map_or_else(home, PathBuf::from).join("transship")
+}
+
+/// Where CoreDNS lies once it is installed.
+pub fn coredns() -> PathBuf {
+    cache().join("dns/bin/coredns")
 }
 
 /// `PATH` with the pinned tools first and the system's administrative folders and the unpacked servers last.
@@ -89,6 +97,7 @@ pub fn is_root() -> bool {
 pub fn install(for_tests: bool) -> Result<()> {
     let _lock = lock()?;
     install_conda_packages(&cache().join("tools"), &CONDA_PACKAGES)?;
+    install_conda_packages(&cache().join("dns"), &[COREDNS])?;
     if for_tests {
         SCHEMATHESIS.install()?;
         COMMODORE.install()?;

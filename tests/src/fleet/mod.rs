@@ -7,6 +7,7 @@ mod cluster;
 pub mod command_line;
 mod containers;
 mod control;
+mod firewall;
 mod images;
 mod keeper;
 mod layout;
@@ -103,13 +104,15 @@ impl Fleet {
         &self.folder
     }
 
-    /// Starts every API server and kubelet that was killed, undoes a [`Simulation`], and waits until the API servers answer.
+    /// Starts every API server and kubelet that was killed, closes the firewalls, undoes a [`Simulation`], and waits
+    /// until the API servers answer.
     pub async fn restore(&self) -> Result<()> {
         for cluster in self.clusters() {
             cluster.start(Component::ApiServer).await?;
             if cluster.nodes() == Nodes::Real {
                 cluster.start(Component::Kubelet).await?;
             }
+            firewall::close(&cluster.site).await?;
             simulated::end_simulation(cluster).await?;
         }
         Ok(())

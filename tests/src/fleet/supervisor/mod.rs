@@ -1,6 +1,7 @@
 //! The process that starts a fleet's clusters, owns their programs, and kills or restarts them on request.
 
 mod control_plane;
+mod dns;
 mod network;
 mod node;
 mod provisioner;
@@ -36,7 +37,11 @@ struct Program {
 
 impl Programs {
     fn launch(&self, site: &Site, name: &str, arguments: &[String]) -> Result<()> {
-        let mut command = site.command(name);
+        self.launch_from(site, name, Path::new(name), arguments)
+    }
+
+    fn launch_from(&self, site: &Site, name: &str, program: &Path, arguments: &[String]) -> Result<()> {
+        let mut command = site.command(program);
         // Memory is plentiful and processor time is not, so Go collects garbage less often.
         command.args(arguments).env("GOGC", "200");
         let log = site.folder.join(format!("{name}.log"));
@@ -117,7 +122,7 @@ async fn start(site: &Site, index: u8, images: &[PathBuf], programs: &Programs) 
     match site.nodes {
         Nodes::None => {}
         Nodes::Real => {
-            node::start(site, &cluster, index, images, programs).await?;
+            tokio::try_join!(node::start(site, &cluster, index, images, programs), dns::start(site, programs))?;
             cluster.add_class(MEMORY_CLASS, None).await?;
             tokio::spawn(provisioner::provide(cluster.clone()));
         }

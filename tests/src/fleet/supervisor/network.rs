@@ -8,10 +8,7 @@
 //! Its Services are in 10.(100+i).0.0/16 and its pods in 10.(210+i).0.0/24. No namespace has a default route.
 
 use crate::{
-    fleet::{
-        Nodes,
-        layout::{HUB, Site},
-    },
+    fleet::{Nodes, firewall, layout::Site},
     process::{Daemon, output},
     wait::eventually,
 };
@@ -24,11 +21,6 @@ use std::{
 };
 
 const FABRIC: Ipv4Addr = Ipv4Addr::new(10, 200, 0, 1);
-
-/// It comes before kube-proxy's rules, so it covers node ports too.
-const OUTBOUND_ONLY: &str = "table inet fleet {
-    chain inbound { type filter hook prerouting priority mangle; iifname eth0 ct state new drop; }
-}";
 
 pub(super) fn own_address(simulated: bool) -> IpAddr {
     if simulated { Ipv4Addr::LOCALHOST.into() } else { FABRIC.into() }
@@ -99,9 +91,7 @@ pub(super) async fn isolate(site: &mut Site, index: u8) -> Result<Daemon> {
     );
     run(Command::new("ip"), &["-batch", "-"], &outside).await?;
     run(site.command("ip"), &["-batch", "-"], &inside).await?;
-    if site.name != HUB {
-        run(site.command("nft"), &["--file", "-"], OUTBOUND_ONLY).await?;
-    }
+    firewall::close(site).await?;
     Ok(holder)
 }
 

@@ -1,7 +1,7 @@
 //! A real node: containerd, a kubelet and kube-proxy, in their cluster's private namespaces.
 
 use super::{
-    Programs,
+    Programs, dns,
     network::{self, run},
 };
 use crate::{
@@ -113,7 +113,7 @@ disable_hugetlb_controller = true
         "authentication": {"anonymous": {"enabled": true}, "webhook": {"enabled": false}},
         "authorization": {"mode": "AlwaysAllow"},
         "kubeAPIQPS": 500, "kubeAPIBurst": 1000,
-        "resolvConf": "",
+        "resolvConf": "", "clusterDNS": [site.fabric], "clusterDomain": dns::DOMAIN,
         // The node shares this machine, so it enforces no limits and evicts nothing.
         "cgroupsPerQOS": false, "enforceNodeAllocatable": [], "failSwapOn": false,
         "localStorageCapacityIsolation": false, "imageGCHighThresholdPercent": 100,
