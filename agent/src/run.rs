@@ -67,6 +67,7 @@ pub async fn run(options: Run, own: Namespace) -> anyhow::Result<()> {
             inventory.collect(&client, options.refresh_facts.into()),
             inventory.push_facts(&hub, session.subscribe(), facts_sent),
             OptionFuture::from(prices.as_ref().map(|prices| inventory.bid(&hub, prices, asked))),
+            inventory.push_schemas(&client, &hub, session.subscribe()),
             inventory.push_room(&hub, session.subscribe(), room_sent),
             inventory.push_metering(&client, &hub, session.subscribe(), meter_every, options.prometheus.as_ref()),
         )

@@ -3,6 +3,7 @@
 mod adoption;
 mod audit;
 mod cache;
+mod catalogue;
 mod costs;
 mod http;
 mod hub;

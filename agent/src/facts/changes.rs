@@ -30,6 +30,14 @@ pub struct Survey {
     pub complete: bool,
 }
 
+impl Survey {
+    /// The value of a fact, if the hub may have it.
+    pub fn shared(&self, name: &str) -> Option<Arc<str>> {
+        let reading = self.readings.get(name).filter(|_| !self.withheld.contains(&name.to_ascii_lowercase()))?;
+        Some(reading.value.as_ref()?.json.clone())
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 struct Stale {
     since: Moment,

@@ -2,10 +2,11 @@
 //!
 //! Facts come from watches (`watched`), from reads that are repeated (`collectors`) and from the cluster's owner
 //! (`owners`). `changes` decides what the hub lacks and `push` sends it. Free room travels apart, through `room`,
-//! unless the cluster is `private`.
+//! unless the cluster is `private`. So do the schemas of its custom `kinds`.
 
 mod changes;
 mod collectors;
+mod kinds;
 mod metering;
 mod names;
 mod owners;
@@ -23,6 +24,7 @@ use std::time::Duration;
 
 use changes::Survey;
 use collectors::Board;
+use kinds::Kinds;
 use kube::Client;
 use owners::Owners;
 pub use owners::{ADDITIONAL, SETTINGS, check_file};
@@ -44,6 +46,7 @@ pub struct Inventory {
     watched: Mutex<Watched>,
     collected: Board,
     owners: Owners,
+    kinds: Kinds,
     facts_changed: Notify,
     jobs_changed: Notify,
     room_changed: Notify,
@@ -57,6 +60,7 @@ impl Inventory {
             watched: Mutex::default(),
             collected: Board::default(),
             owners: Owners::default(),
+            kinds: Kinds::default(),
             facts_changed: Notify::new(),
             jobs_changed: Notify::new(),
             room_changed: Notify::new(),
@@ -75,6 +79,7 @@ impl Inventory {
         tokio::join!(
             self.collect_built_in(client, interval),
             self.collect_for_owner(client, interval),
+            self.follow_kinds(client, interval),
             self.follow_scaling(client, interval),
             jobs
         );

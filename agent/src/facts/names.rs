@@ -4,7 +4,8 @@ use transship_api::wire::{OPEN_NAMESPACES_FACT, WORKLOADS_FACT};
 
 use super::{ADDITIONAL, SETTINGS};
 
-pub const APIS: &str = "apis";
+pub const APIS: &str = transship_api::wire::APIS_FACT;
+pub const CUSTOM_KINDS: &str = transship_api::wire::CUSTOM_KINDS_FACT;
 pub const DISTRIBUTION: &str = "distribution";
 pub const INGRESS_CLASSES: &str = "ingressClasses";
 pub const INGRESS_HOSTS: &str = "ingressHosts";
@@ -36,8 +37,9 @@ pub const NEEDED_FOR_SAFETY: [&str; 2] = [OPEN_NAMESPACES_FACT, WORKLOADS_FACT];
 pub const BOOKKEEPING: [&str; 6] = [OWNED, STALE, TRUNCATED, SETTINGS, ADDITIONAL, FREE_ROOM];
 /// A private cluster withholds these.
 pub const FROM_NODES: [&str; 6] = [NODES, NODE_COUNT, NODE_POOLS, PROVIDER, REGIONS, ZONES];
-pub const COLLECTED: [&str; 10] = [
+pub const COLLECTED: [&str; 11] = [
     APIS,
+    CUSTOM_KINDS,
     DISTRIBUTION,
     INGRESS_CLASSES,
     KUBERNETES_VERSION,
@@ -54,6 +56,8 @@ pub const NODES_BYTES: usize = 192 << 10;
 pub const POOLS_BYTES: usize = 96 << 10;
 /// For each of the two lists of hosts.
 pub const HOSTS_BYTES: usize = 64 << 10;
+/// About 500 versions of kinds.
+pub const CUSTOM_KINDS_BYTES: usize = 64 << 10;
 /// For each of the six other lists.
 pub const LIST_BYTES: usize = 16 << 10;
 /// For all of the owner's facts together.
@@ -61,8 +65,8 @@ pub const OWNERS_BYTES: usize = 128 << 10;
 
 // The rest is for the small facts, the bookkeeping, and what others patch in.
 const _: () = assert!(
-    WORKLOADS_BYTES + NODES_BYTES + POOLS_BYTES + 2 * HOSTS_BYTES + 6 * LIST_BYTES + OWNERS_BYTES
-        <= transship_api::limits::FACTS_BYTES * 7 / 8
+    WORKLOADS_BYTES + NODES_BYTES + POOLS_BYTES + 2 * HOSTS_BYTES + CUSTOM_KINDS_BYTES + 6 * LIST_BYTES + OWNERS_BYTES
+        <= transship_api::limits::FACTS_BYTES * 15 / 16
 );
 
 pub fn is_built_in(name: &str) -> bool {

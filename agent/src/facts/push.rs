@@ -11,7 +11,7 @@ use transship_runtime::now;
 use super::{
     Inventory,
     changes::{Changes, Stored},
-    names::{NODE_POOLS, OWNED, STALE},
+    names::{CUSTOM_KINDS, NODE_POOLS, OWNED, STALE},
 };
 use crate::link::{Call, Hub, HubError, Retry, Session, established};
 
@@ -64,8 +64,10 @@ impl Inventory {
             Some(stored) => stored,
             None => ask(hub).await?,
         };
-        let changes = stored.changes(self.survey(), now());
+        let survey = self.survey();
+        let (kinds, changes) = (survey.shared(CUSTOM_KINDS), stored.changes(survey, now()));
         if changes.is_empty() {
+            self.kinds.publish(kinds);
             return Ok(stored);
         }
         match patch(hub, &changes).await {
@@ -79,6 +81,7 @@ impl Inventory {
             }
             Err(error) => return Err(error),
         }
+        self.kinds.publish(kinds);
         Ok(stored)
     }
 }

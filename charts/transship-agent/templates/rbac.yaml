@@ -51,16 +51,17 @@ rules:
   - apiGroups: [config.openshift.io]
     resources: [clusterversions]
     verbs: [get]
-  # The check before a move, and the field that a custom resource's scale stands for.
+  # The check before a move.
   - apiGroups: [scheduling.k8s.io]
     resources: [priorityclasses]
     verbs: [list]
   - apiGroups: [""]
     resources: [persistentvolumes]
     verbs: [list]
+  # The catalogue, and the field that a custom resource's scale stands for.
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
-    verbs: [get]
+    verbs: [get, list, watch]
   {{- if .Values.metering.enabled }}
   # The bill.
   - apiGroups: [""]

@@ -112,6 +112,47 @@ spec:
                       type: string
                     type: object
                 type: object
+              network:
+                description: Which other clusters its pods may call, and where they reach it.
+                properties:
+                  addresses:
+                    description: >-
+                      Where other clusters reach this one's node ports. Without one, nothing calls
+                      into it.
+                    items:
+                      format: ip
+                      type: string
+                    maxItems: 20
+                    type: array
+                  connections:
+                    description: The clusters that this one's pods may call.
+                    items:
+                      properties:
+                        bandwidth:
+                          description: "The bytes a second that all links over it may take, with their replies. Absent: no limit."
+                          minimum: 0.0
+                          nullable: true
+                          pattern: >-
+                            ^\+?([0-9]{1,19}(\.[0-9]{0,12})?|\.[0-9]{1,12})([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                          x-kubernetes-int-or-string: true
+                        price:
+                          description: >-
+                            The price of one GiB, either way. The default is what the sending cluster pays
+                            to the internet.
+                          maximum: 1000000000000.0
+                          minimum: 0.0
+                          nullable: true
+                          type: number
+                        to:
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - to
+                      type: object
+                    maxItems: 200
+                    type: array
+                type: object
               nodePools:
                 description: The groups of nodes that the cluster's autoscaler can add to.
                 items:
@@ -405,6 +446,7 @@ spec:
                       - VerificationFailed
                       - CopyFailed
                       - DataRestricted
+                      - NoOperator
                       - NoDestination
                       - NotFound
                       - Unmovable
@@ -421,6 +463,7 @@ spec:
                       - Aborted
                       - DryRun
                       - Moved
+                      - Linked
                       - Surveying
                       - Rehearsing
                       - Frozen
@@ -433,6 +476,8 @@ spec:
                       - ObjectsRemain
                       - NoBlocker
                       - NoSignal
+                      - Signalled
+                      - Invalid
                       - Connected
                       - NotJoined
                       - FactsOnly
@@ -1497,6 +1542,7 @@ spec:
                       - VerificationFailed
                       - CopyFailed
                       - DataRestricted
+                      - NoOperator
                       - NoDestination
                       - NotFound
                       - Unmovable
@@ -1513,6 +1559,7 @@ spec:
                       - Aborted
                       - DryRun
                       - Moved
+                      - Linked
                       - Surveying
                       - Rehearsing
                       - Frozen
@@ -1525,6 +1572,8 @@ spec:
                       - ObjectsRemain
                       - NoBlocker
                       - NoSignal
+                      - Signalled
+                      - Invalid
                       - Connected
                       - NotJoined
                       - FactsOnly
@@ -1887,6 +1936,7 @@ spec:
                                   - VerificationFailed
                                   - CopyFailed
                                   - DataRestricted
+                                  - NoOperator
                                   - NoDestination
                                   - NotFound
                                   - Unmovable
@@ -1903,6 +1953,7 @@ spec:
                                   - Aborted
                                   - DryRun
                                   - Moved
+                                  - Linked
                                   - Surveying
                                   - Rehearsing
                                   - Frozen
@@ -1915,6 +1966,8 @@ spec:
                                   - ObjectsRemain
                                   - NoBlocker
                                   - NoSignal
+                                  - Signalled
+                                  - Invalid
                                   - Connected
                                   - NotJoined
                                   - FactsOnly
@@ -2269,6 +2322,7 @@ spec:
                           Drain: a cluster's taint sends it away. Failover: a cluster fell silent. Return: that cluster is back.
                           Requirement: a cluster's facts have failed one for long enough. Deploy: a user brings it from manifests.
                           Saving: the bill falls. Burst: pods stay pending in its cluster. BurstReturn: that cluster has room again.
+                          System: it goes along with the components that it is linked to.
                         enum:
                         - Residency
                         - Preference
@@ -2282,6 +2336,7 @@ spec:
                         - Saving
                         - Burst
                         - BurstReturn
+                        - System
                         type: string
                       decision:
                         description: What the oracle said of the clusters.
@@ -2466,6 +2521,7 @@ spec:
                                   - VerificationFailed
                                   - CopyFailed
                                   - DataRestricted
+                                  - NoOperator
                                   - NoDestination
                                   - NotFound
                                   - Unmovable
@@ -2482,6 +2538,7 @@ spec:
                                   - Aborted
                                   - DryRun
                                   - Moved
+                                  - Linked
                                   - Surveying
                                   - Rehearsing
                                   - Frozen
@@ -2494,6 +2551,8 @@ spec:
                                   - ObjectsRemain
                                   - NoBlocker
                                   - NoSignal
+                                  - Signalled
+                                  - Invalid
                                   - Connected
                                   - NotJoined
                                   - FactsOnly
@@ -2638,6 +2697,7 @@ spec:
                             - VerificationFailed
                             - CopyFailed
                             - DataRestricted
+                            - NoOperator
                             - NoDestination
                             - NotFound
                             - Unmovable
@@ -2654,6 +2714,7 @@ spec:
                             - Aborted
                             - DryRun
                             - Moved
+                            - Linked
                             - Surveying
                             - Rehearsing
                             - Frozen
@@ -2666,6 +2727,8 @@ spec:
                             - ObjectsRemain
                             - NoBlocker
                             - NoSignal
+                            - Signalled
+                            - Invalid
                             - Connected
                             - NotJoined
                             - FactsOnly
@@ -2830,6 +2893,7 @@ spec:
                             - VerificationFailed
                             - CopyFailed
                             - DataRestricted
+                            - NoOperator
                             - NoDestination
                             - NotFound
                             - Unmovable
@@ -2846,6 +2910,7 @@ spec:
                             - Aborted
                             - DryRun
                             - Moved
+                            - Linked
                             - Surveying
                             - Rehearsing
                             - Frozen
@@ -2858,6 +2923,8 @@ spec:
                             - ObjectsRemain
                             - NoBlocker
                             - NoSignal
+                            - Signalled
+                            - Invalid
                             - Connected
                             - NotJoined
                             - FactsOnly
@@ -3130,6 +3197,7 @@ spec:
                     - Saving
                     - Burst
                     - BurstReturn
+                    - System
                     - null
                     nullable: true
                     type: string
@@ -3166,6 +3234,7 @@ spec:
                               - VerificationFailed
                               - CopyFailed
                               - DataRestricted
+                              - NoOperator
                               - NoDestination
                               - NotFound
                               - Unmovable
@@ -3182,6 +3251,7 @@ spec:
                               - Aborted
                               - DryRun
                               - Moved
+                              - Linked
                               - Surveying
                               - Rehearsing
                               - Frozen
@@ -3194,6 +3264,8 @@ spec:
                               - ObjectsRemain
                               - NoBlocker
                               - NoSignal
+                              - Signalled
+                              - Invalid
                               - Connected
                               - NotJoined
                               - FactsOnly
@@ -4748,6 +4820,7 @@ spec:
                   Drain: a cluster's taint sends it away. Failover: a cluster fell silent. Return: that cluster is back.
                   Requirement: a cluster's facts have failed one for long enough. Deploy: a user brings it from manifests.
                   Saving: the bill falls. Burst: pods stay pending in its cluster. BurstReturn: that cluster has room again.
+                  System: it goes along with the components that it is linked to.
                 enum:
                 - Residency
                 - Preference
@@ -4761,6 +4834,7 @@ spec:
                 - Saving
                 - Burst
                 - BurstReturn
+                - System
                 - null
                 nullable: true
                 type: string
@@ -4783,6 +4857,7 @@ spec:
                 - VerificationFailed
                 - CopyFailed
                 - DataRestricted
+                - NoOperator
                 - NoDestination
                 - NotFound
                 - Unmovable
@@ -4799,6 +4874,7 @@ spec:
                 - Aborted
                 - DryRun
                 - Moved
+                - Linked
                 - Surveying
                 - Rehearsing
                 - Frozen
@@ -4811,6 +4887,8 @@ spec:
                 - ObjectsRemain
                 - NoBlocker
                 - NoSignal
+                - Signalled
+                - Invalid
                 - Connected
                 - NotJoined
                 - FactsOnly
@@ -5124,6 +5202,7 @@ spec:
                       - VerificationFailed
                       - CopyFailed
                       - DataRestricted
+                      - NoOperator
                       - NoDestination
                       - NotFound
                       - Unmovable
@@ -5140,6 +5219,7 @@ spec:
                       - Aborted
                       - DryRun
                       - Moved
+                      - Linked
                       - Surveying
                       - Rehearsing
                       - Frozen
@@ -5152,6 +5232,8 @@ spec:
                       - ObjectsRemain
                       - NoBlocker
                       - NoSignal
+                      - Signalled
+                      - Invalid
                       - Connected
                       - NotJoined
                       - FactsOnly
@@ -5458,6 +5540,746 @@ spec:
         required:
         - spec
         title: Webhook
+        type: object
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: systems.transship.dev
+spec:
+  group: transship.dev
+  names:
+    categories:
+    - transship
+    kind: System
+    plural: systems
+    shortNames:
+    - tssystem
+    singular: system
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.clusters
+      name: Clusters
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].message
+      name: Reason
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Connected applications, which are placed, moved and regulated together
+        properties:
+          metadata:
+            properties:
+              name:
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                type: string
+            type: object
+          spec:
+            description: >-
+              Applications that call each other, and so are placed, moved and regulated
+              together.
+            properties:
+              components:
+                items:
+                  description: An existing Application, or an object that the System deploys as one.
+                  properties:
+                    application:
+                      description: An Application in the System's namespace.
+                      maxLength: 180
+                      nullable: true
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    classification:
+                      description: The classification that it is deployed under. Later ones come as events.
+                      nullable: true
+                      type: string
+                    confirmed:
+                      description: Guesses, such as `Deployment/db`, that you know to be its operator's work.
+                      items:
+                        type: string
+                      maxItems: 100
+                      type: array
+                    extras:
+                      description: "What is deployed with the manifest, such as its ConfigMap. No Secret: the hub can read a System."
+                      items:
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      maxItems: 20
+                      type: array
+                    manifest:
+                      description: >-
+                        A workload or an operator's custom resource. With `recipe`, it is a merge patch
+                        of the recipe's manifest.
+                      nullable: true
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    name:
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    onStop:
+                      description: "What is done to it while it has a stop signal. Absent: nothing."
+                      nullable: true
+                      properties:
+                        configMap:
+                          description: A value to set in a ConfigMap of the component's namespace.
+                          nullable: true
+                          properties:
+                            key:
+                              maxLength: 253
+                              minLength: 1
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                            name:
+                              maxLength: 180
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            value:
+                              type: string
+                          required:
+                          - key
+                          - name
+                          - value
+                          type: object
+                        patch:
+                          description: A merge patch of its workloads' spec, labels or annotations.
+                          nullable: true
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        scale:
+                          description: The replicas that its workloads are scaled to.
+                          format: uint32
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        suspend:
+                          description: Suspends its CronJobs and Jobs.
+                          type: boolean
+                      type: object
+                    position:
+                      description: Where the console draws it.
+                      nullable: true
+                      properties:
+                        x:
+                          format: int32
+                          type: integer
+                        "y":
+                          format: int32
+                          type: integer
+                      required:
+                      - x
+                      - "y"
+                      type: object
+                    recipe:
+                      description: The Recipe that its manifest begins from.
+                      maxLength: 180
+                      nullable: true
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    rejected:
+                      description: Guesses that you know to be somebody else's.
+                      items:
+                        type: string
+                      maxItems: 100
+                      type: array
+                  required:
+                  - name
+                  type: object
+                maxItems: 50
+                minItems: 1
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              links:
+                items:
+                  description: "`from` calls `to`, so `from` is upstream and `to` is its dependency."
+                  properties:
+                    from:
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    port:
+                      description: The TCP port of the link's Service.
+                      format: uint16
+                      maximum: 65535.0
+                      minimum: 1.0
+                      type: integer
+                    replies:
+                      description: The bytes a second that `to` answers with.
+                      minimum: 0.0
+                      nullable: true
+                      pattern: >-
+                        ^\+?([0-9]{1,19}(\.[0-9]{0,12})?|\.[0-9]{1,12})([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                      x-kubernetes-int-or-string: true
+                    service:
+                      description: The Service's name. The default is `SYSTEM-TO`.
+                      maxLength: 63
+                      nullable: true
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    targetPort:
+                      description: The pods' port. The default is `port`.
+                      format: uint16
+                      maximum: 65535.0
+                      minimum: 1.0
+                      nullable: true
+                      type: integer
+                    to:
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    traffic:
+                      description: The bytes a second that `from` sends, such as `2Mi`.
+                      minimum: 0.0
+                      nullable: true
+                      pattern: >-
+                        ^\+?([0-9]{1,19}(\.[0-9]{0,12})?|\.[0-9]{1,12})([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]{1,2})?$
+                      x-kubernetes-int-or-string: true
+                  required:
+                  - from
+                  - port
+                  - to
+                  type: object
+                maxItems: 200
+                type: array
+            required:
+            - components
+            type: object
+            x-kubernetes-validations:
+            - message: a link leads to no component
+              messageExpression: "'a link leads to ' + self.links.filter(l, !self.components.exists(c, c.name == l.to))[0].to + ', which is no component'"
+              rule: "!has(self.links) || self.links.all(l, self.components.exists(c, c.name == l.to))"
+            - message: a link comes from no component
+              messageExpression: "'a link comes from ' + self.links.filter(l, !self.components.exists(c, c.name == l.from))[0].from + ', which is no component'"
+              rule: "!has(self.links) || self.links.all(l, self.components.exists(c, c.name == l.from))"
+          status:
+            nullable: true
+            properties:
+              clusters:
+                default: []
+                description: Where its components run.
+                items:
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  type: string
+                type: array
+              components:
+                default: []
+                items:
+                  properties:
+                    application:
+                      maxLength: 180
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                      type: string
+                    cluster:
+                      description: Where it runs.
+                      maxLength: 63
+                      nullable: true
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    detail:
+                      type: string
+                    health:
+                      description: "Pending: not deployed yet. Paused: stopped for a move or by a restriction. Unknown: its cluster does not say."
+                      enum:
+                      - Healthy
+                      - Unhealthy
+                      - Upgrading
+                      - Paused
+                      - Pending
+                      - Unknown
+                      type: string
+                    name:
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    planned:
+                      description: A component's place in the plan, and the question that the plan answers.
+                      nullable: true
+                      properties:
+                        after:
+                          description: The components that must have moved before it does.
+                          items:
+                            maxLength: 63
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                          type: array
+                        classification:
+                          maxLength: 63
+                          nullable: true
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                        cluster:
+                          description: "Absent: there is no plan."
+                          maxLength: 63
+                          nullable: true
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        request:
+                          description: The UID of the user's Migration that the plan has taken into account.
+                          nullable: true
+                          type: string
+                      type: object
+                    recoveringSince:
+                      description: When its action was undone, until it is healthy again.
+                      format: date-time
+                      nullable: true
+                      type: string
+                    secondaries:
+                      description: What its operator has made, and the evidence.
+                      items:
+                        description: An object that is, or may be, made by the operator of a component.
+                        properties:
+                          certainty:
+                            description: |-
+                              Owned: by an owner reference. Guessed: by its score alone, so it is only watched. Verified: it answered along a link.
+                              Confirmed: a user said so.
+                            enum:
+                            - Owned
+                            - Guessed
+                            - Verified
+                            - Confirmed
+                            type: string
+                          cluster:
+                            description: Absent in an agent's report.
+                            maxLength: 63
+                            nullable: true
+                            pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                            type: string
+                          evidence:
+                            description: >-
+                              The score with its factors and its threshold, or the owner reference, and what
+                              verified it.
+                            type: string
+                          object:
+                            description: Such as `Deployment/db`.
+                            type: string
+                          workload:
+                            description: Whether it runs pods.
+                            type: boolean
+                        required:
+                        - certainty
+                        - evidence
+                        - object
+                        type: object
+                      type: array
+                    stoppedBy:
+                      description: The components that it has a stop signal for.
+                      items:
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                      type: array
+                  required:
+                  - application
+                  - health
+                  - name
+                  type: object
+                type: array
+              conditions:
+                default: []
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      type: string
+                    reason:
+                      enum:
+                      - Forbidden
+                      - UnknownCluster
+                      - Silent
+                      - NamespaceNotOpened
+                      - Tainted
+                      - RequirementUnmet
+                      - BadExpression
+                      - NoMatchingNode
+                      - NoRoom
+                      - Asked
+                      - NoSnapshot
+                      - StillLeaving
+                      - CheckFailed
+                      - NotReady
+                      - VerificationFailed
+                      - CopyFailed
+                      - DataRestricted
+                      - NoOperator
+                      - NoDestination
+                      - NotFound
+                      - Unmovable
+                      - GitOps
+                      - CopiesDiffer
+                      - Unconfirmed
+                      - NotSwitched
+                      - Queued
+                      - Paused
+                      - Pinned
+                      - Observing
+                      - HubSuspect
+                      - Superseded
+                      - Aborted
+                      - DryRun
+                      - Moved
+                      - Linked
+                      - Surveying
+                      - Rehearsing
+                      - Frozen
+                      - Unclassified
+                      - UnknownClassification
+                      - Conflict
+                      - Running
+                      - Stopped
+                      - Confirmed
+                      - ObjectsRemain
+                      - NoBlocker
+                      - NoSignal
+                      - Signalled
+                      - Invalid
+                      - Connected
+                      - NotJoined
+                      - FactsOnly
+                      - Revoked
+                      - Forgotten
+                      type: string
+                    status:
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              links:
+                default: []
+                items:
+                  properties:
+                    bound:
+                      description: Its Service leads to the pods of `to`, from where `from` runs.
+                      type: boolean
+                    detail:
+                      type: string
+                    from:
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    nodePort:
+                      description: Where other clusters reach it, in the cluster of `to`.
+                      format: uint16
+                      maximum: 65535.0
+                      minimum: 0.0
+                      nullable: true
+                      type: integer
+                    parted:
+                      description: Its ends are in different clusters.
+                      type: boolean
+                    port:
+                      format: uint16
+                      maximum: 65535.0
+                      minimum: 0.0
+                      type: integer
+                    service:
+                      description: The name under which `from` finds `to`.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    to:
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - bound
+                  - from
+                  - port
+                  - service
+                  - to
+                  type: object
+                type: array
+              observedGeneration:
+                format: int64
+                nullable: true
+                type: integer
+              quote:
+                description: What the last plan added to the bill.
+                nullable: true
+                properties:
+                  currency:
+                    default: ""
+                    type: string
+                  nodes:
+                    default: 0.0
+                    maximum: 1000000000000.0
+                    minimum: 0.0
+                    type: number
+                  traffic:
+                    default: 0.0
+                    maximum: 1000000000000.0
+                    minimum: 0.0
+                    type: number
+                  unpriced:
+                    items:
+                      type: string
+                    type: array
+                type: object
+              refusal:
+                description: Why some component cannot go where it should.
+                nullable: true
+                properties:
+                  code:
+                    enum:
+                    - Forbidden
+                    - UnknownCluster
+                    - Silent
+                    - NamespaceNotOpened
+                    - Tainted
+                    - RequirementUnmet
+                    - BadExpression
+                    - NoMatchingNode
+                    - NoRoom
+                    - Asked
+                    - NoSnapshot
+                    - StillLeaving
+                    - CheckFailed
+                    - NotReady
+                    - VerificationFailed
+                    - CopyFailed
+                    - DataRestricted
+                    - NoOperator
+                    - NoDestination
+                    - NotFound
+                    - Unmovable
+                    - GitOps
+                    - CopiesDiffer
+                    - Unconfirmed
+                    - NotSwitched
+                    - Queued
+                    - Paused
+                    - Pinned
+                    - Observing
+                    - HubSuspect
+                    - Superseded
+                    - Aborted
+                    - DryRun
+                    - Moved
+                    - Linked
+                    - Surveying
+                    - Rehearsing
+                    - Frozen
+                    - Unclassified
+                    - UnknownClassification
+                    - Conflict
+                    - Running
+                    - Stopped
+                    - Confirmed
+                    - ObjectsRemain
+                    - NoBlocker
+                    - NoSignal
+                    - Signalled
+                    - Invalid
+                    - Connected
+                    - NotJoined
+                    - FactsOnly
+                    - Revoked
+                    - Forgotten
+                    type: string
+                  message:
+                    type: string
+                required:
+                - code
+                - message
+                type: object
+              site:
+                description: >-
+                  The workload namespace and environment. They are fixed when the hub first sees
+                  the System.
+                nullable: true
+                properties:
+                  environment:
+                    maxLength: 30
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                  namespace:
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - environment
+                - namespace
+                type: object
+              wired:
+                description: >-
+                  The clusters that may have one of its Services or actions. Each is stored
+                  before it gets an order.
+                items:
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                  type: string
+                type: array
+            type: object
+        required:
+        - spec
+        title: System
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: recipes.transship.dev
+spec:
+  group: transship.dev
+  names:
+    categories:
+    - transship
+    kind: Recipe
+    plural: recipes
+    singular: recipe
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.manifest.kind
+      name: Kind
+      type: string
+    - jsonPath: .spec.description
+      name: Description
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A manifest that components of Systems can begin from
+        properties:
+          metadata:
+            properties:
+              name:
+                maxLength: 180
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+            type: object
+          spec:
+            properties:
+              description:
+                maxLength: 1000
+                type: string
+              manifest:
+                description: A workload or an operator's custom resource.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              operator:
+                description: How a cluster's owner installs its operator. Transship never does.
+                nullable: true
+                properties:
+                  chart:
+                    description: A chart's name in `repository`, or an `oci://` reference.
+                    type: string
+                  namespace:
+                    maxLength: 63
+                    nullable: true
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                  release:
+                    description: The name of the Helm release. The default is the Recipe's.
+                    maxLength: 63
+                    nullable: true
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                  repository:
+                    nullable: true
+                    type: string
+                  values:
+                    nullable: true
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  version:
+                    nullable: true
+                    type: string
+                required:
+                - chart
+                type: object
+              port:
+                description: The port that links to it usually have.
+                format: uint16
+                maximum: 65535.0
+                minimum: 1.0
+                nullable: true
+                type: integer
+            required:
+            - manifest
+            type: object
+        required:
+        - spec
+        title: Recipe
+        type: object
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: kindschemas.transship.dev
+spec:
+  group: transship.dev
+  names:
+    categories:
+    - transship
+    kind: KindSchema
+    plural: kindschemas
+    singular: kindschema
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.firstFor
+      name: For
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          The schema of a custom kind, named by its digest. The hub deletes it when no
+          cluster lists it
+        properties:
+          spec:
+            properties:
+              firstFor:
+                description: The kind that it first came for. Others may have the same schema.
+                type: string
+              gzip:
+                description: The CRD's `openAPIV3Schema`, as compressed JSON.
+                format: byte
+                type: string
+            required:
+            - firstFor
+            - gzip
+            type: object
+        required:
+        - spec
+        title: KindSchema
         type: object
     served: true
     storage: true

@@ -30,6 +30,9 @@ rules:
   - apiGroups: [transship.dev]
     resources: [parcels]
     verbs: [get, list, create, delete]
+  - apiGroups: [transship.dev]
+    resources: [kindschemas]
+    verbs: [get, list, watch, create, delete]
   # It patches only their finalizer.
   - apiGroups: [transship.dev]
     resources: [systems]

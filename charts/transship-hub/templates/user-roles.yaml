@@ -59,7 +59,7 @@ metadata:
   labels: {{- include "hub.labels" . | nindent 4 }}
 rules:
   - apiGroups: [transship.dev]
-    resources: [clusters, placementpolicies, pricelists, applications, classifications, migrations, datareleases, fleets, auditsegments, systems, recipes]
+    resources: [clusters, placementpolicies, pricelists, applications, classifications, migrations, datareleases, fleets, auditsegments, systems, recipes, kindschemas]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -72,7 +72,7 @@ rules:
     resources: [clusters, placementpolicies, pricelists, applications, classifications, migrations, parcels, fleets, systems, recipes]
     verbs: [get, list, watch, create, update, patch, delete]
   - apiGroups: [transship.dev]
-    resources: [auditsegments, datareleases, webhooks]
+    resources: [auditsegments, datareleases, webhooks, kindschemas]
     verbs: [get, list, watch]
   # The first event or move for a workload creates its hub namespace.
   - apiGroups: [""]

@@ -11,11 +11,14 @@ use serde_json::Value;
 use transship_api::{
     AppKey, AppName, ClassName, ClusterName, Environment, Namespace,
     resources::{
-        Application, Classification, Cluster, DNS_ZONES, DataRelease, Fleet, Migration, PlacementPolicy,
+        Application, Classification, Cluster, DNS_ZONES, DataRelease, Fleet, KindSchema, Migration, PlacementPolicy,
         PlacementPolicySpec, PriceList, Recipe, Site, System, Webhook,
     },
     wire::{OPEN_NAMESPACES_FACT, OpenNamespaces, STALE_FACTS, TRUNCATED_FACTS, WORKLOADS_FACT, WorkloadFact},
 };
+use transship_system::schema::Offered;
+
+use crate::catalogue::KnownSchema;
 
 #[derive(Default)]
 pub struct Stores {
@@ -32,6 +35,8 @@ pub struct Stores {
     pub webhooks: BTreeMap<AppName, Arc<Webhook>>,
     pub systems: BTreeMap<AppKey, Arc<System>>,
     pub recipes: BTreeMap<AppName, Arc<Recipe>>,
+    /// By digest.
+    pub schemas: BTreeMap<String, Arc<KnownSchema>>,
     /// The policies as the step function reads them.
     pub rules: BTreeMap<ClassName, PlacementPolicySpec>,
     /// The UIDs of the latest deletions, so that a slow read cannot bring one back.
@@ -51,6 +56,7 @@ pub struct KnownCluster {
     pub workloads_cut: bool,
     /// Their list is absent or stale.
     pub workloads_unknown: bool,
+    pub offered: Offered,
 }
 
 #[derive(Clone)]
@@ -86,6 +92,10 @@ pub trait Cached: Resource<DynamicType = ()> + Sized {
     fn object(entry: &Self::Entry) -> &Self;
     /// Brings the indexes up to date with a change, and names it.
     fn changed(stores: &mut Stores, key: Self::Key, old: Version<Self>, new: Version<Self>) -> Option<Changed>;
+    /// Whether a change that has another name changes the catalogue too.
+    fn changes_catalogue(_old: &Version<Self>, _new: &Version<Self>) -> bool {
+        false
+    }
 }
 
 /// The parts of `Cached` for a kind that is kept as it is.
@@ -167,6 +177,7 @@ impl Cached for Cluster {
             workloads,
             workloads_cut,
             workloads_unknown,
+            offered: Offered::of(&self),
             object: self,
         }
     }
@@ -177,6 +188,10 @@ impl Cached for Cluster {
 
     fn changed(_: &mut Stores, name: ClusterName, old: Version<Self>, new: Version<Self>) -> Option<Changed> {
         Some(Changed::Cluster { name, old, new })
+    }
+
+    fn changes_catalogue(old: &Version<Self>, new: &Version<Self>) -> bool {
+        old.as_ref().map(|old| &old.offered) != new.as_ref().map(|new| &new.offered)
     }
 }
 
@@ -288,6 +303,31 @@ impl Cached for Recipe {
     }
 
     fn changed(_: &mut Stores, _: AppName, _: Version<Self>, _: Version<Self>) -> Option<Changed> {
+        Some(Changed::Catalogue)
+    }
+}
+
+impl Cached for KindSchema {
+    type Key = String;
+    type Entry = KnownSchema;
+
+    fn key(&self) -> Option<String> {
+        Some(self.name_any())
+    }
+
+    fn store(stores: &mut Stores) -> &mut BTreeMap<String, Arc<KnownSchema>> {
+        &mut stores.schemas
+    }
+
+    fn into_entry(self) -> KnownSchema {
+        KnownSchema::new(self)
+    }
+
+    fn object(entry: &KnownSchema) -> &Self {
+        &entry.object
+    }
+
+    fn changed(_: &mut Stores, _: String, _: Version<Self>, _: Version<Self>) -> Option<Changed> {
         Some(Changed::Catalogue)
     }
 }

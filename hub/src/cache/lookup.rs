@@ -11,6 +11,11 @@ use transship_api::{
 use super::{KnownCluster, Stores};
 
 impl KnownCluster {
+    /// Whether a kind is built in, or this cluster has its CRD.
+    pub fn serves(&self, api_version: &str, kind: &str) -> bool {
+        self.offered.serves(api_version, kind)
+    }
+
     pub fn lists(&self, site: &Site, is_wanted: impl Fn(&str) -> bool) -> bool {
         let here = self.environment == site.environment && !self.object.spec.forgotten;
         here && self.workloads.get(&site.namespace).is_some_and(|names| names.iter().any(|name| is_wanted(name)))

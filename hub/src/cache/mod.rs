@@ -14,8 +14,8 @@ use parking_lot::{RwLock, RwLockReadGuard};
 use serde::de::DeserializeOwned;
 use tokio::sync::{broadcast, watch};
 use transship_api::resources::{
-    Application, Classification, Cluster, DataRelease, Fleet, Migration, PlacementPolicy, PriceList, Recipe, System,
-    Webhook,
+    Application, Classification, Cluster, DataRelease, Fleet, KindSchema, Migration, PlacementPolicy, PriceList,
+    Recipe, System, Webhook,
 };
 use transship_runtime::{Change, follow};
 
@@ -25,7 +25,7 @@ use crate::hub::MANAGER;
 const BACKLOG: usize = 4_096;
 /// More than are deleted while one call is under way.
 const DELETIONS_REMEMBERED: usize = 512;
-const KINDS: usize = 12;
+const KINDS: usize = 13;
 
 pub struct Cache {
     stores: RwLock<Stores>,
@@ -90,6 +90,9 @@ impl Cache {
             Some(new) => K::store(stores).insert(key.clone(), new),
             None => K::store(stores).remove(&key),
         };
+        if K::changes_catalogue(&old, &new) {
+            let _ = self.changes.send(Changed::Catalogue);
+        }
         if let Some(changed) = K::changed(stores, key, old, new) {
             let _ = self.changes.send(changed);
         }
@@ -110,6 +113,7 @@ impl Cache {
             self.follow_kind::<Webhook>(client),
             self.follow_kind::<System>(client),
             self.follow_kind::<Recipe>(client),
+            self.follow_kind::<KindSchema>(client),
         );
     }
 

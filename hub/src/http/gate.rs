@@ -27,6 +27,8 @@ const MOVER_RATE: u32 = 5_000;
 const MOST_ENTRIES: usize = 50_000;
 /// Snapshots are held whole while they pass, so this bounds the memory that they take.
 const SNAPSHOTS_AT_ONCE: usize = 8;
+/// Each is held whole while it is checked and compressed.
+const SCHEMAS_AT_ONCE: usize = 4;
 /// Each keeps a processor busy, and the planner needs one too.
 const FILTERS_AT_ONCE: usize = 2;
 /// Long enough to outlast the costliest filter twice.
@@ -41,6 +43,7 @@ pub struct Gate {
     /// Tokens that were good lately. They are checked again even while strangers use up their address's rate.
     pub regulars: Mutex<Expiring<()>>,
     snapshots: Semaphore,
+    schemas: Semaphore,
     filters: Arc<Semaphore>,
 }
 
@@ -81,6 +84,7 @@ impl Gate {
             grants: Mutex::new(Expiring(HashMap::new())),
             regulars: Mutex::new(Expiring(HashMap::new())),
             snapshots: Semaphore::new(SNAPSHOTS_AT_ONCE),
+            schemas: Semaphore::new(SCHEMAS_AT_ONCE),
             filters: Arc::new(Semaphore::new(FILTERS_AT_ONCE)),
         }
     }
@@ -89,6 +93,12 @@ impl Gate {
     pub async fn snapshot_turn(&self) -> Result<SemaphorePermit<'_>, Refusal> {
         let turn = tokio::time::timeout(SNAPSHOT_QUEUE, self.snapshots.acquire()).await.ok().and_then(Result::ok);
         turn.ok_or_else(|| Refusal::unavailable("too many snapshots are on their way"))
+    }
+
+    /// A turn to hold the schema of a custom kind in memory.
+    pub async fn schema_turn(&self) -> Result<SemaphorePermit<'_>, Refusal> {
+        let turn = tokio::time::timeout(SNAPSHOT_QUEUE, self.schemas.acquire()).await.ok().and_then(Result::ok);
+        turn.ok_or_else(|| Refusal::unavailable("too many schemas are on their way"))
     }
 
     /// A turn to go over the whole fleet: for a filter, for quotes or for its state.

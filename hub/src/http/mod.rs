@@ -43,6 +43,8 @@ pub fn all_routes(hub: &Arc<Hub>) -> Router {
         .route("/clusters/{id}", get(public::clusters::get))
         .route("/classifications", post(public::classifications::post))
         .route("/applications/{namespace}/{name}", get(public::applications::get))
+        .route(wire::CATALOGUE, get(public::catalogue::list))
+        .route(&format!("{}/{{kind}}", wire::CATALOGUE), get(public::catalogue::get))
         .route(wire::GENERATOR, post(public::generator::post))
         .merge(to_planner(hub, quotes()));
     let open = Router::new()
@@ -67,6 +69,8 @@ fn for_agents(hub: &Arc<Hub>) -> Routes {
         .route("/clusters/{id}", patch(public::facts::patch))
         .route(wire::JOIN, post(agents::join::join))
         .route(wire::KEYS, put(agents::join::rotate))
+        .route(wire::SCHEMAS, post(agents::schemas::lacking))
+        .route(&format!("{}/{{digest}}", wire::SCHEMAS), put(agents::schemas::put))
         .merge(to_planner(hub, sessions()))
         .merge(relay().route_layer(middleware::from_fn_with_state(hub.clone(), forward::stream_unless_planning)))
 }

@@ -58,6 +58,7 @@ fn document() -> Value {
     describe_clusters(&mut api);
     describe_applications(&mut api);
     describe_costs(&mut api);
+    describe_catalogue(&mut api);
     describe_agents(&mut api);
     describe_relay(&mut api);
     describe_admission(&mut api);
@@ -205,6 +206,39 @@ fn describe_costs(api: &mut Builder) {
     api.add("get", wire::MAKE_OR_BUY, report);
     let answers = json!({"200": api.answer::<Vec<Saving>>("In the order in which they would be made")});
     api.add("get", wire::SAVINGS, json!({"summary": "The moves that would lower the bill", "responses": answers}));
+}
+
+fn describe_catalogue(api: &mut Builder) {
+    let environment = api.parameter::<Environment>("query", "environment");
+    let list = json!({
+        "summary": "What can be a component of a System",
+        "parameters": [environment],
+        "responses": {"200": api.answer::<Catalogue>("The kinds, and the recipes")},
+    });
+    api.add("get", wire::CATALOGUE, list);
+    let mut kind = api.parameter::<String>("path", "kind");
+    kind["example"] = "Deployment.apps".into();
+    let read = json!({
+        "summary": "The schema of a kind",
+        "parameters": [kind, environment, api.parameter::<String>("query", "version")],
+        "responses": {"200": api.answer::<KindDescription>("The kind, with its commonest schema")},
+    });
+    api.add("get", &format!("{}/{{kind}}", wire::CATALOGUE), read);
+    let ask = json!({
+        "summary": "Ask which schemas the hub lacks",
+        "security": [{"agentToken": []}],
+        "requestBody": api.body::<Digests>(),
+        "responses": {"200": api.answer::<Digests>("Those to send")},
+    });
+    api.add("post", wire::SCHEMAS, ask);
+    let send = json!({
+        "summary": "Send a schema that the cluster's facts list",
+        "security": [{"agentToken": []}],
+        "parameters": [api.parameter::<String>("path", "digest")],
+        "requestBody": api.body::<Map<String, Value>>(),
+        "responses": {"204": {"description": "Done"}},
+    });
+    api.add("put", &format!("{}/{{digest}}", wire::SCHEMAS), send);
 }
 
 fn describe_admission(api: &mut Builder) {

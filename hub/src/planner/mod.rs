@@ -91,6 +91,7 @@ impl Planner {
             self.do_chores(),
             self.advise(),
             self.costs.keep_price_lists(&self.hub),
+            crate::catalogue::collect(&self.hub),
             crate::profiles::publish(&self.hub),
             self.events.send(&self.hub.client),
             self.hub.trail.maintain(options.audit_keep, options.audit_collector.clone()),

@@ -36,3 +36,5 @@ pub const SEQUENCE: u64 = (1 << 53) - 1;
 pub const PRICE_LIST_BYTES: usize = 1 << 20;
 /// A private cluster's hourly quote. A status could not store much more.
 pub const HIGHEST_PRICE: &str = "1000000000";
+/// The schema of one custom kind, as JSON. The API server stores no larger CRD.
+pub const SCHEMA_BYTES: usize = 2 << 20;

@@ -37,7 +37,8 @@ pub async fn follow<K>(api: Api<K>, config: watcher::Config, mut on_change: impl
 where
     K: Resource + Clone + DeserializeOwned + Debug + Send + 'static,
 {
-    let config = config.timeout(WATCH_SECONDS).page_size(PAGE);
+    let page = config.page_size.map_or(PAGE, |asked| asked.min(PAGE));
+    let config = config.timeout(WATCH_SECONDS).page_size(page);
     let mut backoff = Backoff::new(Duration::from_millis(100), Duration::from_secs(2));
     loop {
         let mut events = pin!(watcher::watcher(api.clone(), config.clone()));

@@ -1,6 +1,6 @@
 //! Who calls whom. Components are numbered, and links may form circles.
 
-use transship_api::resources::SystemSpec;
+use transship_api::{Label, resources::SystemSpec};
 
 #[derive(Debug, Clone)]
 pub struct Graph {
@@ -25,7 +25,7 @@ impl Graph {
 
     /// Numbered as in the spec. A link to nothing is left out.
     pub fn of(spec: &SystemSpec) -> Self {
-        let number = |name| spec.components.iter().position(|component| component.name == *name);
+        let number = |name: &Label| spec.components.iter().position(|component| component.name == *name);
         Self::new(spec.components.len(), spec.links.iter().filter_map(|link| number(&link.from).zip(number(&link.to))))
     }
 

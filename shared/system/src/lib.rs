@@ -4,6 +4,7 @@
 
 mod graph;
 mod render;
+pub mod schema;
 
 pub use graph::Graph;
 pub use render::{Fault, LinkService, Rendered, link_services, render};

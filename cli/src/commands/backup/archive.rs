@@ -25,6 +25,7 @@ pub const APPLICATION: &str = "Application";
 pub const MIGRATION: &str = "Migration";
 pub const AUDIT_SEGMENT: &str = "AuditSegment";
 pub const CONFIG_MAP: &str = "ConfigMap";
+const KIND_SCHEMA: &str = "KindSchema";
 
 const VERSION: u64 = 1;
 
@@ -54,6 +55,8 @@ pub fn kinds() -> Vec<ApiResource> {
     });
     let mut kinds = vec![ApiResource::erase::<core::Namespace>(&())];
     kinds.extend(own.chain([ApiResource::erase::<core::ConfigMap>(&())]));
+    // Agents send these again.
+    kinds.retain(|it| it.kind != KIND_SCHEMA);
     kinds.sort_by_key(|it| {
         [CLASSIFICATION, APPLICATION, MIGRATION, CONFIG_MAP].iter().position(|kind| *kind == it.kind)
     });

@@ -2,5 +2,6 @@
 
 pub mod join;
 pub mod relay;
+pub mod schemas;
 pub mod session;
 pub mod snapshots;

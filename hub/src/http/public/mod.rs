@@ -1,6 +1,7 @@
 //! The routes for people and services.
 
 pub mod applications;
+pub mod catalogue;
 pub mod classifications;
 mod cluster_pages;
 pub mod clusters;

@@ -22,6 +22,7 @@ pub fn definitions() -> Vec<CustomResourceDefinition> {
         named_like::<AppName>(Webhook::crd()),
         named_like::<Label>(System::crd()),
         named_like::<AppName>(Recipe::crd()),
+        KindSchema::crd(),
         Parcel::crd(),
         Fleet::crd(),
         AuditSegment::crd(),

@@ -1,11 +1,13 @@
 //! `System`: components, the links between them, and what the hub has made of both.
 
 mod catalogue;
+mod kind_schema;
 mod network;
 mod spec;
 mod status;
 
 pub use catalogue::*;
+pub use kind_schema::*;
 pub use network::*;
 pub use spec::*;
 pub use status::*;
