@@ -4,6 +4,7 @@ mod apps;
 mod audit;
 mod backup;
 mod brakes;
+mod catalogue;
 mod classify;
 mod clusters;
 mod cost;
@@ -20,6 +21,7 @@ mod release;
 mod savings;
 mod simulate;
 mod status;
+mod system;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -69,6 +71,14 @@ enum Command {
     Release(release::Release),
     /// Place a new application from manifests, which are sealed before they leave this machine.
     Deploy(deploy::Deploy),
+    /// List what can be a component of a System, or show the schema of a kind.
+    Catalogue(catalogue::Catalogue),
+    /// Render a System, or show how it stands.
+    #[command(subcommand)]
+    System(system::SystemCommand),
+    /// Save a component as a Recipe, or export one.
+    #[command(subcommand)]
+    Recipe(system::RecipeCommand),
     /// Move an application, and follow the move.
     Move(migrate::Move),
     /// Roll back an application's move, unless it has cut over.
@@ -127,6 +137,9 @@ impl Arguments {
             Command::Classify(command) => command.run(&hub.await?, output).await,
             Command::Release(command) => command.run(&hub.await?, output).await,
             Command::Deploy(command) => command.run(&hub.await?, output).await,
+            Command::Catalogue(command) => command.run(&hub.await?, output).await,
+            Command::System(command) => command.run(&connection, output).await,
+            Command::Recipe(command) => command.run(&hub.await?, output).await,
             Command::Move(command) => command.run(&hub.await?, output).await,
             Command::Abort(on) => abort::run(on, &hub.await?, output).await,
             Command::Retry(on) => retry::run(on, &hub.await?, output).await,

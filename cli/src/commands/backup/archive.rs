@@ -23,6 +23,7 @@ pub const NAMESPACE: &str = "Namespace";
 pub const CLASSIFICATION: &str = "Classification";
 pub const APPLICATION: &str = "Application";
 pub const MIGRATION: &str = "Migration";
+pub const SYSTEM: &str = "System";
 pub const AUDIT_SEGMENT: &str = "AuditSegment";
 pub const CONFIG_MAP: &str = "ConfigMap";
 const KIND_SCHEMA: &str = "KindSchema";
@@ -117,9 +118,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn releases_and_webhooks_are_saved_and_secrets_are_not() {
-        let saved = ["DataRelease", "Webhook", "Secret"].map(|name| kinds().iter().any(|it| it.kind == name));
-        assert_eq!(saved, [true, true, false]);
+    fn what_users_wrote_is_saved_and_secrets_and_schemas_are_not() {
+        let saved = ["DataRelease", "Webhook", SYSTEM, "Recipe", "Secret", KIND_SCHEMA]
+            .map(|name| kinds().iter().any(|it| it.kind == name));
+        assert_eq!(saved, [true, true, true, true, false, false]);
     }
 
     #[test]

@@ -8,14 +8,14 @@ use std::{
 use anyhow::{Context, Result};
 use kube::{
     ResourceExt,
-    api::{ApiResource, DynamicObject, PostParams},
+    api::{ApiResource, DeleteParams, DynamicObject, PostParams},
 };
 use serde::Serialize;
 use transship_api::{Namespace, resources::AuditSegment};
 use transship_runtime::call;
 
 use super::{
-    archive::{AUDIT_SEGMENT, Archive, CONFIG_MAP, MIGRATION, NAMESPACE, api, kinds},
+    archive::{AUDIT_SEGMENT, Archive, CONFIG_MAP, MIGRATION, NAMESPACE, SYSTEM, api, kinds},
     lease::ensure_stopped,
     revise::{Renaming, has_ended},
 };
@@ -134,6 +134,10 @@ impl Restorer<'_> {
             }
             live.data["status"] = status;
             call(api.replace_status(&live.name_any(), &PostParams::default(), &live)).await.map_err(explain)?;
+        }
+        let is_restored = live.annotations().get(RESTORED_FROM) == Some(&stamp);
+        if kind.kind == SYSTEM && saved.metadata.deletion_timestamp.is_some() && is_restored {
+            call(api.delete(&live.name_any(), &DeleteParams::default())).await.map_err(explain)?;
         }
         Ok(created)
     }

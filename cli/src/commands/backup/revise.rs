@@ -7,9 +7,12 @@ use kube::{
     api::{ApiResource, DynamicObject, ObjectMeta, TypeMeta},
 };
 use serde_json::{Value, from_value, json};
-use transship_api::{Moment, resources::Phase};
+use transship_api::{
+    Moment,
+    resources::{GROUP, Phase},
+};
 
-use super::archive::{APPLICATION, CLASSIFICATION};
+use super::archive::{APPLICATION, CLASSIFICATION, SYSTEM};
 
 /// A restore writes the object anew, and without a time of its own an old event would pass as the latest.
 pub fn date_event(event: &mut DynamicObject) {
@@ -37,7 +40,8 @@ fn revision(object: &DynamicObject) -> String {
 
 impl Renaming {
     pub fn learn(&mut self, saved: &DynamicObject, live: &DynamicObject) {
-        self.uids.extend(saved.uid().zip(live.uid()));
+        // What a vanishing owner owned would be collected with it, though its user may have asked to keep that.
+        self.uids.extend(saved.uid().zip(live.uid()).filter(|_| saved.metadata.deletion_timestamp.is_none()));
         // Another event under the same name has not been looked at.
         if saved.data["spec"] == live.data["spec"] {
             self.revisions.insert(revision(saved), revision(live));
@@ -49,9 +53,19 @@ impl Renaming {
         let ObjectMeta { name, labels, annotations, owner_references, .. } = saved.metadata.clone();
         let mut owners = owner_references.unwrap_or_default();
         owners.retain_mut(|owner| self.uids.get(&owner.uid).map(|uid| owner.uid.clone_from(uid)).is_some());
+        // Deleted before the hub starts, a System must still wait for its actions to be undone.
+        let own = saved.finalizers().iter().filter(|name| kind.kind == SYSTEM && name.contains(GROUP));
+        let finalizers = Some(own.cloned().collect());
         DynamicObject {
             types: Some(TypeMeta { api_version: kind.api_version.clone(), kind: kind.kind.clone() }),
-            metadata: ObjectMeta { name, labels, annotations, owner_references: Some(owners), ..Default::default() },
+            metadata: ObjectMeta {
+                name,
+                labels,
+                annotations,
+                owner_references: Some(owners),
+                finalizers,
+                ..Default::default()
+            },
             data: saved.data.clone(),
         }
     }
@@ -62,6 +76,13 @@ impl Renaming {
         if kind == CLASSIFICATION {
             let observed = status.insert("observedGeneration".to_owned(), json!(live.metadata.generation))?;
             return (observed.as_i64() == saved.metadata.generation).then(|| status.into());
+        }
+        if kind == SYSTEM {
+            // Generations begin anew, so an old number could pass for the latest.
+            let observed = status.remove("observedGeneration").and_then(|observed| observed.as_i64());
+            if observed == saved.metadata.generation && saved.data["spec"] == live.data["spec"] {
+                status.insert("observedGeneration".to_owned(), json!(live.metadata.generation));
+            }
         }
         let mut status = Value::from(status);
         if kind == APPLICATION
@@ -104,6 +125,20 @@ mod tests {
                 expected
             );
         }
+    }
+
+    #[test]
+    fn a_system_keeps_its_record_and_our_finalizer_and_is_observed_only_if_it_was() {
+        for (observed, expected) in
+            [(3, json!({"wired": ["a"], "observedGeneration": 1})), (1, json!({"wired": ["a"]}))]
+        {
+            let saved = object("old", 3, "", json!({"wired": ["a"], "observedGeneration": observed}));
+            assert_eq!(Renaming::default().status(SYSTEM, &saved, &object("new", 1, "", Value::Null)), Some(expected));
+        }
+        let mut saved = object("old", 1, "", Value::Null);
+        saved.finalizers_mut().extend(["transship.dev/any".to_owned(), "example.com/other".to_owned()]);
+        let kind = ApiResource::erase::<transship_api::resources::System>(&());
+        assert_eq!(Renaming::default().fresh(&kind, &saved).finalizers(), ["transship.dev/any"]);
     }
 
     #[test]
