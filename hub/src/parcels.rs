@@ -3,7 +3,7 @@
 use kube::{Api, ResourceExt};
 use transship_api::{
     AppKey, AppName, ClusterName, SnapshotId, limits,
-    resources::{PARCEL_BYTES, PARCELS, Parcel, Site, UPLOADED},
+    resources::{PARCEL_BYTES, PARCELS, Parcel, UPLOADED},
 };
 use transship_runtime::{CallError, call};
 
@@ -28,9 +28,7 @@ pub async fn read(
 }
 
 fn named(stores: &Stores, cluster: &ClusterName, named: &AppKey, id: &SnapshotId) -> Option<(AppKey, Vec<AppName>)> {
-    let environment = stores.clusters.get(cluster)?.environment.clone();
-    let namespace = stores.hub_namespace(&Site { environment, namespace: named.namespace.clone() })?.clone();
-    let key = AppKey { namespace, name: named.name.clone() };
+    let key = stores.in_hub(cluster, named)?;
     let mut deployments = stores.migrations_of(&key).filter(|migration| migration.spec.deploy.is_some());
     let uploaded = deployments.find(|it| it.annotations().get(UPLOADED).is_some_and(|it| it == id.as_str()))?;
     let names = uploaded.annotations().get(PARCELS)?.split(' ').take(MOST_PARCELS);

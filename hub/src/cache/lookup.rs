@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::Arc};
 use kube::ResourceExt;
 use transship_api::{
     AppKey, AppName, ClassName, Environment, Namespace,
-    resources::{Application, DNS_ZONES, FLEET_NAME, Fleet, Migration, Site, UnknownClass, resolve_class},
+    resources::{DNS_ZONES, FLEET_NAME, Fleet, Migration, Site, UnknownClass, resolve_class},
 };
 
 use super::{KnownCluster, Stores};
@@ -64,13 +64,6 @@ impl Stores {
     /// Whether a hub namespace is going or gone, so that nothing can be created in it.
     pub fn is_closing(&self, name: &Namespace) -> bool {
         self.namespaces.get(name).is_none_or(|namespace| namespace.metadata.deletion_timestamp.is_some())
-    }
-
-    pub fn applications_in(&self, namespace: &Namespace) -> impl Iterator<Item = (&AppKey, &Arc<Application>)> {
-        // No name sorts before "0".
-        let first = "0".parse().map(|name| AppKey { namespace: namespace.clone(), name });
-        let from_first = first.into_iter().flat_map(|first| self.applications.range(first..));
-        from_first.take_while(move |(key, _)| key.namespace == *namespace)
     }
 
     /// The Application that has this name, or else the one that covers a workload of this name.

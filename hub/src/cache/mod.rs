@@ -4,12 +4,13 @@
 
 mod kinds;
 mod lookup;
+mod ranges;
 
 use std::{collections::BTreeMap, fmt::Debug, sync::Arc};
 
 use k8s_openapi::api::core::v1;
 pub use kinds::{Cached, Changed, KnownCluster, Stores};
-use kube::{Api, Client, Resource, ResourceExt, api::PostParams, core::DeserializeGuard, runtime::watcher};
+use kube::{Api, Client, Resource, ResourceExt, api::{Patch, PatchParams, PostParams}, core::DeserializeGuard, runtime::watcher};
 use parking_lot::{RwLock, RwLockReadGuard};
 use serde::de::DeserializeOwned;
 use tokio::sync::{broadcast, watch};
@@ -17,7 +18,7 @@ use transship_api::resources::{
     Application, Classification, Cluster, DataRelease, Fleet, KindSchema, Migration, PlacementPolicy, PriceList,
     Recipe, System, Webhook,
 };
-use transship_runtime::{Change, follow};
+use transship_runtime::{CallError, Change, call, follow};
 
 use crate::hub::MANAGER;
 
@@ -43,6 +44,14 @@ impl Default for Cache {
 /// The parameters of a write that the hub makes.
 pub fn as_hub() -> PostParams {
     PostParams { field_manager: Some(MANAGER.to_owned()), ..PostParams::default() }
+}
+
+pub async fn merge_as_hub<K>(api: &Api<K>, name: &str, patch: &serde_json::Value) -> Result<K, CallError>
+where
+    K: Clone + DeserializeOwned + Debug,
+{
+    let as_hub = PatchParams { field_manager: as_hub().field_manager, ..PatchParams::default() };
+    call(api.patch(name, &as_hub, &Patch::Merge(patch))).await
 }
 
 impl Cache {

@@ -88,6 +88,7 @@ fn sessions() -> Routes {
         .route(wire::REPORTS, post(agents::session::reports))
         .route(wire::ROOM, post(agents::session::room))
         .route(wire::METERING, put(public::cost::metering))
+        .route(wire::SYSTEM_REPORTS, post(agents::session::systems))
         .route(wire::BIDS, post(agents::session::bids))
         .route(&snapshot, get(agents::snapshots::get).put(agents::snapshots::put))
 }

@@ -287,6 +287,7 @@ fn describe_agents(api: &mut Builder) {
         ("post", wire::REPORTS, "Send signed reports", api.body::<Reports>(), &agent),
         ("post", wire::ROOM, "Send the nodes' free room", api.body::<Room>(), &agent),
         ("put", wire::METERING, "Send what the bill needs", api.body::<Metering>(), &agent),
+        ("post", wire::SYSTEM_REPORTS, "Report on Systems", api.body::<wire::SystemReports>(), &agent),
         ("post", wire::BIDS, "Answer questions for quotes", api.body::<Bids>(), &agent),
     ];
     for (method, path, summary, body, security) in sends {

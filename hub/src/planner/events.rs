@@ -56,7 +56,7 @@ impl Events {
         }
     }
 
-    fn push(&self, key: &AppKey, application: &Application, reason: String, mut note: String, warning: bool) {
+    pub fn push(&self, key: &AppKey, application: &Application, reason: String, mut note: String, warning: bool) {
         tracing::info!(application = %key, reason, "{}", note.escape_debug());
         note.truncate(note.floor_char_boundary(NOTE_BYTES));
         let _ = self.sender.try_send(Event {

@@ -22,6 +22,7 @@ use super::{
     inbox::{Inbox, Size},
     reservations::Reservations,
     room::KnownRoom,
+    systems::{Desk, Systems},
     tenders::Tenders,
     verdicts::Judged,
 };
@@ -53,6 +54,7 @@ pub struct Memory {
     pub judged: HashMap<ClusterName, Arc<Judged>>,
     /// How each announcement that its ledger does not yet show as accepted has fared.
     pub deliveries: HashMap<AppKey, Delivery>,
+    pub systems: Systems,
     pub suspect: bool,
 }
 
@@ -64,6 +66,7 @@ pub struct Agent {
     /// By application in the cluster.
     pub reports: Inbox<AppKey, Filed, AGENT_STATE_BYTES>,
     pub orders: BTreeMap<AppKey, Issued>,
+    pub systems: Desk,
     /// Counts changes of the orders, and wakes the poll.
     pub version: watch::Sender<u64>,
     /// Absent until the agent has sent its nodes.

@@ -17,6 +17,7 @@ mod reservations;
 mod room;
 mod sessions;
 mod state;
+mod systems;
 mod tenders;
 mod unadopted;
 mod verdicts;
@@ -39,6 +40,8 @@ use crate::hub::Hub;
 const WORKERS: usize = 32;
 /// Applications whose Migrations and audit entries are written at once. Fewer, so that decisions go first.
 const SCRIBES: usize = 8;
+/// Systems that are stepped at once.
+const REGULATORS: usize = 8;
 
 pub struct Planner {
     hub: Arc<Hub>,
@@ -55,6 +58,8 @@ pub struct Planner {
     to_record: Queue<AppKey>,
     /// Applications whose routers may have something to be told.
     to_announce: Queue<AppKey>,
+    /// Systems to step.
+    to_regulate: Queue<AppKey>,
     traffic: crate::traffic::Traffic,
     events: events::Events,
     pub costs: crate::costs::Costs,
@@ -73,6 +78,7 @@ impl Planner {
             to_step: Queue::default(),
             to_record: Queue::default(),
             to_announce: Queue::default(),
+            to_regulate: Queue::default(),
             traffic: Default::default(),
         })
     }
@@ -85,6 +91,7 @@ impl Planner {
             self.wake_on_changes(),
             self.to_step.run(WORKERS, |key| self.reconcile(key)),
             self.to_record.run(SCRIBES, |key| self.record(key)),
+            self.to_regulate.run(REGULATORS, |key| self.reconcile_system(key)),
             self.watch_liveness(),
             self.judge_requirements(),
             self.audit_changes(),

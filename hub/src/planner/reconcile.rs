@@ -6,10 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use kube::{
-    Api, ResourceExt,
-    api::{Patch, PatchParams},
-};
+use kube::{Api, ResourceExt};
 use serde_json::json;
 use transship_api::{
     AppKey, ClusterName, Moment, Span,
@@ -21,12 +18,12 @@ use transship_protocol::hub::{self, Note};
 use transship_runtime::{CallError, call, now};
 
 use super::{Planner, journal, memory::Memory, world::demand};
-use crate::cache::{Stores, as_hub, writable};
+use crate::cache::{Stores, as_hub, merge_as_hub, writable};
 
 /// After a failed call. The queue's other keys go on meanwhile.
 pub const RETRY: Duration = Duration::from_millis(500);
 /// After a conflict. The change that caused it usually wakes the application sooner.
-const CACHE_LAG: Duration = Duration::from_millis(100);
+pub const CACHE_LAG: Duration = Duration::from_millis(100);
 /// Records follow a running move this much later, so that its quick steps share one write.
 const RECORD_DELAY: Duration = Duration::from_millis(200);
 /// Nothing wakes an application when the cluster that it rehearses in fills up.
@@ -122,9 +119,8 @@ impl Planner {
             && !ledger.homes.is_empty()
             && ledger.survey.is_none()
         {
-            let copies = Patch::Merge(json!({"spec": {"copies": ledger.copies}}));
-            let as_hub = PatchParams { field_manager: as_hub().field_manager, ..PatchParams::default() };
-            self.hub.cache.remember(call(api.patch(key.name.as_str(), &as_hub, &copies)).await?);
+            let copies = json!({"spec": {"copies": ledger.copies}});
+            self.hub.cache.remember(merge_as_hub(&api, key.name.as_str(), &copies).await?);
         }
         Ok(decided.wake_at.map(|moment| (moment - now()).into()))
     }
@@ -229,7 +225,7 @@ fn takes_a_slot(moving: &Move) -> bool {
 }
 
 /// An application keeps the site that it was first seen with: relabelling a namespace must not redirect its orders.
-fn site_of(stores: &Stores, key: &AppKey, first: Option<&Site>) -> Result<Site, String> {
+pub(super) fn site_of(stores: &Stores, key: &AppKey, first: Option<&Site>) -> Result<Site, String> {
     let site = stores.site(&key.namespace)?;
     match first.filter(|first| **first != site) {
         Some(Site { environment, namespace }) => Err(format!(

@@ -6,7 +6,6 @@ use transship_api::{
     AppKey, ClusterName, SnapshotId,
     identity::{PublicKeys, sha256_hex},
     ledger::{Stance, TaskKind},
-    resources::Site,
     wire::{Bids, Order, Orders, Poll, Questions, Report, Room},
 };
 use transship_runtime::now;
@@ -63,6 +62,7 @@ impl Planner {
                 let unique = format!("{}/{}/{}", self.term, poll.boot, self.began.elapsed().as_nanos());
                 (agent.boot, agent.session) = (poll.boot.clone(), format!("{:.16}", sha256_hex(unique.as_bytes())));
                 (agent.room_serial, agent.reports) = (0, Default::default());
+                agent.systems.reports = Default::default();
             }
             agent.heard = Some(tokio::time::Instant::now());
             (agent.version.subscribe(), agent.session.clone(), !was_live, knock)
@@ -82,10 +82,11 @@ impl Planner {
         let orders = agent.iter().flat_map(|agent| agent.orders.values());
         let timed = orders.map(|issued| Order { stop_in: issued.stop_at.map(|at| at - now()), ..issued.order.clone() });
         let (orders, questions) = ((!is_known(version)).then(|| timed.collect()), questions(&memory, cluster));
-        Orders { orders, systems: Vec::new(), questions, session, version: version.to_string() }
+        let systems = agent.iter().filter(|_| !is_known(version)).flat_map(|agent| agent.systems.orders.values());
+        Orders { orders, systems: systems.cloned().collect(), questions, session, version: version.to_string() }
     }
 
-    fn in_session<T>(
+    pub(super) fn in_session<T>(
         &self,
         cluster: &ClusterName,
         session: &str,
@@ -105,12 +106,7 @@ impl Planner {
             })
         })?;
         let stores = self.hub.cache.read();
-        let Some(known) = stores.clusters.get(cluster) else { return Ok(()) };
-        for AppKey { namespace, name } in applications {
-            if let Some(namespace) = stores.hub_namespace(&Site { environment: known.environment.clone(), namespace }) {
-                self.to_step.add(AppKey { namespace: namespace.clone(), name });
-            }
-        }
+        applications.iter().filter_map(|it| stores.in_hub(cluster, it)).for_each(|key| self.to_step.add(key));
         Ok(fitted?)
     }
 

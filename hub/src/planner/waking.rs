@@ -33,6 +33,7 @@ impl Planner {
                     | Changed::Migration(key, _)
                     | Changed::Release(key),
                 ) => {
+                    self.wake_systems(&self.hub.cache.read(), Some(&key));
                     self.to_step.add(key);
                 }
                 Ok(Changed::Cluster { old: Some(old), new: Some(new), .. }) if differ_only_in_facts(&old, &new) => {
@@ -42,7 +43,12 @@ impl Planner {
                 Ok(Changed::Webhook(name)) => self.wake_where(|stores, key| {
                     stores.applications.get(key).is_some_and(|application| webhook_of(application) == Some(&name))
                 }),
-                Ok(Changed::System(_) | Changed::Catalogue) => {}
+                Ok(Changed::System(key)) => {
+                    // One that is gone, or that lets go of a component, concerns the others too.
+                    self.wake_systems(&self.hub.cache.read(), Some(&key));
+                    self.to_regulate.add(key);
+                }
+                Ok(Changed::Catalogue) => self.wake_systems(&self.hub.cache.read(), None),
                 Ok(Changed::Prices) => self.wake_waiting(),
                 Ok(Changed::Namespace(name)) => self.wake_where(|stores, key| {
                     key.namespace == name
@@ -58,6 +64,7 @@ impl Planner {
     fn wake_where(&self, is_concerned: impl Fn(&Stores, &AppKey) -> bool) {
         let stores = self.hub.cache.read();
         keys(&stores).filter(|key| is_concerned(&stores, key)).for_each(|key| self.to_step.add(key.clone()));
+        self.wake_systems(&stores, None);
     }
 
     pub(super) fn wake_all(&self) {

@@ -76,9 +76,9 @@ pub(super) fn demand<'a>(ledger: &'a Ledger, world: &'a World<'_>) -> &'a [PodGr
 }
 
 /// What a cluster pays for one GiB to the internet, and in which currency.
-fn egress<'a>(stores: &'a Stores, known: &'a KnownCluster) -> Option<(Money, &'a str)> {
+pub(super) fn egress<'a>(stores: &'a Stores, known: &'a KnownCluster) -> (Option<Money>, &'a str) {
     let tariffs = Tariffs::new(&known.object, prices_of(stores, known).map(AsRef::as_ref));
-    Some((tariffs.rates().traffic.internet?, tariffs.currency))
+    (tariffs.rates().traffic.internet, tariffs.currency)
 }
 
 impl Planner {
@@ -130,7 +130,7 @@ impl Planner {
                 occupied: known.lists(site, |_| true),
                 unlisted: known.workloads_unknown || known.cuts_off(site),
                 report: memory.agents.get(name).and_then(|it| it.reports.get(&in_clusters)).map(|filed| &filed.report),
-                egress: estimating.then(|| egress(stores, known)).flatten(),
+                egress: estimating.then(|| egress(stores, known)).and_then(|(price, currency)| Some((price?, currency))),
                 ..member
             };
             (name.clone(), member)
@@ -171,13 +171,16 @@ impl Planner {
         members: &Members<'_>,
     ) -> Controls {
         let annotation = |name: &str| application.annotations().get(name).cloned();
+        let bond = memory.systems.bond(stores, key);
         Controls {
             observing: self.hub.options.observe,
             paused_until: stores.fleet().and_then(|fleet| fleet.spec.pause.as_ref()).map(|pause| pause.until),
             pinned_until: annotation(PINNED_UNTIL).and_then(|until| until.parse().ok()),
             suspect: memory.suspect || self.is_warming_up(),
             warming_up: self.is_warming_up(),
-            slots: self.slots(memory, key),
+            // The components that have set out wait for this one, so it must not wait for their slots.
+            slots: if bond.as_ref().is_some_and(|bond| bond.is_under_way) { Slots::Any } else { self.slots(memory, key) },
+            bond,
             rehearse_after: Some(REHEARSE_AFTER),
             aborts: stores.migrations_of(key).filter(|it| it.spec.abort).map(|it| it.name_any()).collect(),
             retry: annotation(RETRY),

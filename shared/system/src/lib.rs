@@ -2,9 +2,21 @@
 //!
 //! Internal to Transship: these items change without notice. The crate does no I/O and reads no clock.
 
+mod conditions;
 mod graph;
+mod observe;
+mod plan;
+mod regulate;
 mod render;
 pub mod schema;
+mod search;
+mod situation;
+mod step;
+mod wiring;
 
 pub use graph::Graph;
 pub use render::{Fault, LinkService, Rendered, link_services, render};
+pub use plan::bytes;
+pub use situation::{Connection, Fleet, Part, Situation};
+pub use step::{Outcome, step, unclean};
+pub use wiring::clean_up;

@@ -94,6 +94,11 @@ pub async fn room(agent: Agent, Planning(planner): Planning, body: Body) -> Resu
     Ok(StatusCode::NO_CONTENT)
 }
 
+pub async fn systems(agent: Agent, Planning(planner): Planning, body: Body) -> Result<StatusCode, Refusal> {
+    planner.file_system_reports(&agent.cluster, body::json(body, limits::AGENT_MESSAGE_BYTES).await?)?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
 pub async fn bids(agent: Agent, Planning(planner): Planning, body: Body) -> Result<StatusCode, Refusal> {
     let bids: Bids = body::json(body, limits::EVENT_BYTES).await?;
     let is_sound =

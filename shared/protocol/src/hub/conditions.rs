@@ -21,17 +21,26 @@ pub(super) fn judge(turn: &mut Turn<'_>, refused_event: Option<&Reason>, outlook
     clearance::record(turn, doubt.as_ref());
     let purged = purged(turn, doubt.is_none());
     let cleared = doubt.map_or_else(|| (Truth::True, clearance::statement(turn)), |doubt| (Truth::False, doubt));
-    let unlinked = (Truth::False, Reason::new(Why::NoSignal, "nothing that it depends on is known to the hub"));
     let found = [
         (READY, ready(turn)),
         (CLEARED, Some(cleared)),
         (PURGED, Some(purged)),
         (MOVABLE, obstacles::movable(turn, outlook)),
-        (STOP_SIGNALLED, Some(unlinked)),
+        (STOP_SIGNALLED, signal(turn)),
     ];
     let known =
         found.into_iter().filter_map(|(kind, found)| found.map(|(status, reason)| Finding { kind, status, reason }));
     known.collect()
+}
+
+fn signal(turn: &Turn<'_>) -> Option<(Truth, Reason)> {
+    let Some(bond) = &turn.world.controls.bond else {
+        return Some((Truth::False, Reason::new(Why::NoSignal, "it is in no System")));
+    };
+    Some(match bond.stopped_by.as_deref()? {
+        [] => (Truth::False, Reason::new(Why::NoSignal, "all that it depends on is healthy")),
+        causes => (Truth::True, Reason::new(Why::Signalled, format!("{} cannot serve it", listed(causes)))),
+    })
 }
 
 fn purged(turn: &Turn<'_>, cleared: bool) -> (Truth, Reason) {

@@ -90,7 +90,7 @@ impl<'a> Turn<'a> {
     }
 
     pub fn is_forbidden(&self, cluster: &ClusterName) -> bool {
-        self.permission(cluster) == Permission::Forbidden
+        self.world.forbids(self.ledger.governing(), cluster)
     }
 
     pub fn is_misplaced(&self) -> bool {

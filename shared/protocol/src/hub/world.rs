@@ -10,7 +10,7 @@ use transship_api::{
     wire::{PodGroup, Report},
 };
 
-use super::{Advice, Verdicts};
+use super::{Advice, Bond, Verdicts};
 
 pub struct World<'a> {
     pub now: Moment,
@@ -79,6 +79,8 @@ pub struct Controls {
     /// Another Application claims one of the workloads, as this sentence says.
     pub conflict: Option<String>,
     pub advice: Option<Advice>,
+    /// Set for a component of a System.
+    pub bond: Option<Bond>,
     /// The application's DataRelease.
     pub release: Option<Release>,
     /// How the last delivery of an announcement ended: its id, and why it failed if it did.
@@ -172,6 +174,10 @@ impl World<'_> {
             (Some(_), Some(_)) => Permission::Forbidden,
             _ => Permission::Unknown,
         }
+    }
+
+    pub fn forbids(&self, class: Option<&ClassName>, cluster: &ClusterName) -> bool {
+        self.permission(class, cluster) == Permission::Forbidden
     }
 
     pub(super) fn restricts(&self, class: Option<&ClassName>) -> bool {

@@ -9,7 +9,7 @@ use transship_api::{
 };
 
 use super::{
-    deploy, economy,
+    deploy, economy, linked,
     placement::{self, Placement},
     start,
 };
@@ -24,7 +24,7 @@ use crate::hub::{
 pub(super) struct Origin {
     /// Absent for a deployment.
     pub source: Option<ClusterName>,
-    demand: Vec<PodGroup>,
+    pub demand: Vec<PodGroup>,
     /// For a failover with no live copy: the standby snapshot, and who can open it.
     pub standby: Option<(SnapshotId, Vec<ClusterName>)>,
     /// Why the copy cannot leave. The quotes are worth showing all the same.
@@ -51,7 +51,8 @@ pub(super) fn make(
     requested: &[ClusterName],
     deployed: Option<&Deploy>,
 ) -> Result<Plan, NoPlan> {
-    let mut plan = sketch(turn, cause, requested, deployed)?;
+    let linked = linked::destination(turn, cause)?;
+    let mut plan = sketch(turn, cause, linked.as_ref().map_or(requested, std::slice::from_ref), deployed)?;
     match plan.origin.blocker.take().or_else(|| all_silent(turn, &plan.to)).or_else(|| unconfirmed_rival(turn)) {
         Some(reason) => Err(NoPlan::Blocked(reason, plan.decision)),
         None => Ok(plan),
@@ -65,9 +66,7 @@ pub(super) fn sketch(
     requested: &[ClusterName],
     deployed: Option<&Deploy>,
 ) -> Result<Plan, NoPlan> {
-    let awaited = |member: &Member<'_>| member.opened && member.contact == Contact::Awaited;
-    if (turn.world.controls.warming_up && turn.world.clusters.values().any(awaited)) || requirements::are_pending(turn)
-    {
+    if is_too_early(turn) {
         return Err(NoPlan::Wait);
     }
     let origin = match deployed {
@@ -101,12 +100,18 @@ pub(super) fn sketch(
     }
 }
 
+/// Whether some cluster's fitness is about to be known.
+pub(super) fn is_too_early(turn: &mut Turn<'_>) -> bool {
+    let awaited = |member: &Member<'_>| member.opened && member.contact == Contact::Awaited;
+    (turn.world.controls.warming_up && turn.world.clusters.values().any(awaited)) || requirements::are_pending(turn)
+}
+
 fn divided(demand: &[PodGroup], shares: usize) -> Vec<PodGroup> {
     let shares = u32::try_from(shares).unwrap_or(1);
     demand.iter().map(|group| PodGroup { count: group.count.div_ceil(shares), ..group.clone() }).collect()
 }
 
-fn from_manifests(turn: &Turn<'_>, deployed: &Deploy) -> Result<Origin, NoPlan> {
+pub(super) fn from_manifests(turn: &Turn<'_>, deployed: &Deploy) -> Result<Origin, NoPlan> {
     let conflict = turn.world.controls.conflict.as_ref().map(|conflict| Reason::new(Why::Conflict, conflict));
     // No source could tell a restored hub that an earlier attempt has started there.
     let unheard = turn.ledger.holders.iter().filter(|(cluster, it)| !it.waived && turn.current(cluster).is_none());
@@ -131,7 +136,7 @@ pub(super) fn blocker(turn: &mut Turn<'_>) -> Option<Reason> {
     }
 }
 
-fn origin(turn: &mut Turn<'_>, cause: Cause) -> Result<Origin, NoPlan> {
+pub(super) fn origin(turn: &mut Turn<'_>, cause: Cause) -> Result<Origin, NoPlan> {
     let blocked = |code, message: String| Err(NoPlan::Blocked(Reason::new(code, message), Decision::default()));
     let homes = turn.ledger.homes.clone();
     let primary = turn.world.spec.primary.as_ref().filter(|named| homes.contains(named) && cause != Cause::Failover);

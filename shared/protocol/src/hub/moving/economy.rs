@@ -38,6 +38,8 @@ pub fn leeway(ledger: &Ledger, world: &World<'_>, from: &ClusterName) -> Leeway 
     let allowed: Vec<_> = others.filter(|cluster| choice::may_come(turn, cluster, None).is_ok()).cloned().collect();
     let held = if ledger.aborted {
         Some(Reason::new(Why::Aborted, "a move was aborted; see `transship retry`"))
+    } else if world.controls.bond.is_some() {
+        Some(Reason::new(Why::Linked, "it is a component of a System, and moves only with that"))
     } else if ledger.survey.is_some() || !turn.is_live(from) {
         Some(Reason::new(Why::Silent, format!("the hub has no word of it from {from}")))
     } else {
@@ -70,7 +72,7 @@ fn advised(turn: &Turn<'_>) -> Option<(Cause, ClusterName, Option<ClusterName>)>
     let current = ledger.homes.contains(from) && to.is_none_or(|to| !ledger.homes.contains(to));
     // One that bursts may be unready just because its cluster is full.
     let fit = if cause == Cause::Burst { turn.is_live(from) } else { turn.is_serving(from) };
-    (current && fit && !ledger.aborted).then(|| (cause, from.clone(), to.cloned()))
+    (current && fit && !ledger.aborted && turn.world.controls.bond.is_none()).then(|| (cause, from.clone(), to.cloned()))
 }
 
 pub(super) fn wish(turn: &Turn<'_>) -> Option<Cause> {

@@ -11,6 +11,7 @@ mod economy;
 mod estimate;
 mod finish;
 pub(super) mod late_edit;
+mod linked;
 mod placement;
 mod plan;
 mod prepare;
@@ -19,6 +20,7 @@ mod switch;
 mod triggers;
 
 pub use economy::{Advice, Leeway, leeway};
+pub use linked::{Bond, Latitude, latitude};
 use transship_api::{
     ClusterName, Moment, Span,
     ledger::{Cause, Ending, Move, Reason, Role, Setback, Step, StepTime, Why},
@@ -105,6 +107,8 @@ fn interrupt(turn: &mut Turn<'_>) {
         Reason::new(Why::Conflict, conflict)
     } else if outdated && (moving.step() != Step::Plan || moving.cause == Cause::Manual) {
         Reason::new(Why::Superseded, "the classification or its policy has changed")
+    } else if linked::is_outdated(turn, &moving) {
+        Reason::new(Why::Superseded, "the plan of its System has changed")
     } else if moving.cause == Cause::Failover
         && (Step::Snapshot..Step::Start).contains(&moving.step())
         && moving.from.iter().all(|home| turn.is_live(home))

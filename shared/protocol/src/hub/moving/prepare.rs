@@ -9,7 +9,7 @@ use transship_api::{
     wire::{PodGroup, Progress},
 };
 
-use super::{copy, edit, enter, fail, has_taken, start};
+use super::{copy, edit, enter, fail, has_taken, linked, start, wait};
 use crate::hub::{federation, turn::Turn};
 
 /// Far above what the largest snapshot takes to travel, so it ends only a task that cannot be done.
@@ -112,6 +112,9 @@ pub(super) fn check(turn: &mut Turn<'_>, moving: &Move) {
     }
     if !all_done {
         return;
+    }
+    if let Some(awaited) = linked::awaited(turn) {
+        return wait(turn, Some(awaited));
     }
     for cluster in turn.with_role(Role::Arriving) {
         keep_warnings(turn, &cluster);

@@ -6,7 +6,7 @@ use transship_api::{
     wire::Findings,
 };
 
-use super::{economy, edit, finish, plan, supersede};
+use super::{economy, edit, finish, linked, plan, supersede};
 use crate::hub::{Request, choice, requirements, turn::Turn};
 
 /// What could make a move begin.
@@ -105,7 +105,7 @@ pub(super) fn requested(request: &Request, homes: &[ClusterName], now: Moment) -
 }
 
 /// Why the application cannot stay where it is.
-fn need(turn: &mut Turn<'_>) -> Option<Cause> {
+pub(super) fn need(turn: &mut Turn<'_>) -> Option<Cause> {
     let homes = turn.ledger.homes.clone();
     if turn.ledger.aborted {
         None
@@ -118,8 +118,11 @@ fn need(turn: &mut Turn<'_>) -> Option<Cause> {
         Some(Cause::Residency)
     } else if homes.iter().any(|home| choice::eviction(turn, home).is_some()) {
         Some(Cause::Drain)
+    } else if homes.iter().any(|home| requirements::overdue(turn, home).is_some()) {
+        Some(Cause::Requirement)
     } else {
-        homes.iter().any(|home| requirements::overdue(turn, home).is_some()).then_some(Cause::Requirement)
+        // One that goes where it would rather be anyway says so.
+        linked::is_sent_away(turn).then(|| wish(turn).filter(|it| *it == Cause::Preference).unwrap_or(Cause::System))
     }
 }
 
