@@ -10,7 +10,12 @@ use std::{collections::BTreeMap, fmt::Debug, sync::Arc};
 
 use k8s_openapi::api::core::v1;
 pub use kinds::{Cached, Changed, KnownCluster, Stores};
-use kube::{Api, Client, Resource, ResourceExt, api::{Patch, PatchParams, PostParams}, core::DeserializeGuard, runtime::watcher};
+use kube::{
+    Api, Client, Resource, ResourceExt,
+    api::{Patch, PatchParams, PostParams},
+    core::DeserializeGuard,
+    runtime::watcher,
+};
 use parking_lot::{RwLock, RwLockReadGuard};
 use serde::de::DeserializeOwned;
 use tokio::sync::{broadcast, watch};

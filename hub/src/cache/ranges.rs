@@ -29,13 +29,15 @@ impl Stores {
     }
 
     pub fn migrations_in(&self, namespace: &Namespace) -> impl Iterator<Item = &Arc<Migration>> {
-        let from_first = first_in(namespace).into_iter().flat_map(|first| self.migrations.range((first, String::new())..));
+        let from_first =
+            first_in(namespace).into_iter().flat_map(|first| self.migrations.range((first, String::new())..));
         from_first.take_while(move |((key, _), _)| key.namespace == *namespace).map(|(_, migration)| migration)
     }
 
     /// The key in the hub of what a cluster knows under this one.
     pub fn in_hub(&self, cluster: &ClusterName, key: &AppKey) -> Option<AppKey> {
-        let site = Site { environment: self.clusters.get(cluster)?.environment.clone(), namespace: key.namespace.clone() };
+        let site =
+            Site { environment: self.clusters.get(cluster)?.environment.clone(), namespace: key.namespace.clone() };
         Some(AppKey { namespace: self.hub_namespace(&site)?.clone(), name: key.name.clone() })
     }
 }

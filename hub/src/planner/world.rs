@@ -130,7 +130,9 @@ impl Planner {
                 occupied: known.lists(site, |_| true),
                 unlisted: known.workloads_unknown || known.cuts_off(site),
                 report: memory.agents.get(name).and_then(|it| it.reports.get(&in_clusters)).map(|filed| &filed.report),
-                egress: estimating.then(|| egress(stores, known)).and_then(|(price, currency)| Some((price?, currency))),
+                egress: estimating
+                    .then(|| egress(stores, known))
+                    .and_then(|(price, currency)| Some((price?, currency))),
                 ..member
             };
             (name.clone(), member)
@@ -179,7 +181,11 @@ impl Planner {
             suspect: memory.suspect || self.is_warming_up(),
             warming_up: self.is_warming_up(),
             // The components that have set out wait for this one, so it must not wait for their slots.
-            slots: if bond.as_ref().is_some_and(|bond| bond.is_under_way) { Slots::Any } else { self.slots(memory, key) },
+            slots: if bond.as_ref().is_some_and(|bond| bond.is_under_way) {
+                Slots::Any
+            } else {
+                self.slots(memory, key)
+            },
             bond,
             rehearse_after: Some(REHEARSE_AFTER),
             aborts: stores.migrations_of(key).filter(|it| it.spec.abort).map(|it| it.name_any()).collect(),

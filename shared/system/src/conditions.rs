@@ -11,7 +11,11 @@ use crate::Situation;
 pub fn judge(situation: &Situation<'_>, status: &mut SystemStatus) {
     let faults: Vec<String> = situation.faults.iter().map(ToString::to_string).collect();
     let refused = (!faults.is_empty()).then(|| Reason::new(Why::Invalid, faults.join("; ")));
-    let unplaced = status.refusal.clone().or_else(|| unplaced(status)).or_else(|| refused.clone().filter(|_| status.components.is_empty()));
+    let unplaced = status
+        .refusal
+        .clone()
+        .or_else(|| unplaced(status))
+        .or_else(|| refused.clone().filter(|_| status.components.is_empty()));
     let unready = refused.clone().or_else(|| unplaced.clone()).or_else(|| unready(status));
     let clusters = listed(&status.clusters);
     let found = [
@@ -41,8 +45,10 @@ fn unready(status: &SystemStatus) -> Option<Reason> {
     let unhealthy = status.components.iter().filter(|component| component.health != Health::Healthy);
     let unhealthy = unhealthy.map(|it| format!("{} is {:?}: {}", it.name, it.health, it.detail));
     let unbound = status.links.iter().filter(|link| !link.bound);
-    let unbound = unbound.map(|link| format!("the link from {} to {} is not bound: {}", link.from, link.to, link.detail));
+    let unbound =
+        unbound.map(|link| format!("the link from {} to {} is not bound: {}", link.from, link.to, link.detail));
     let stopped = status.components.iter().filter(|component| !component.stopped_by.is_empty());
-    let told: Vec<String> = unhealthy.chain(unbound).chain(stopped.map(|it| format!("{} has a stop signal", it.name))).collect();
+    let told: Vec<String> =
+        unhealthy.chain(unbound).chain(stopped.map(|it| format!("{} has a stop signal", it.name))).collect();
     (!told.is_empty()).then(|| Reason::new(Why::NotReady, told.join("; ")))
 }

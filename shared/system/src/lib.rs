@@ -15,8 +15,8 @@ mod step;
 mod wiring;
 
 pub use graph::Graph;
-pub use render::{Fault, LinkService, Rendered, link_services, render};
 pub use plan::bytes;
+pub use render::{Fault, LinkService, Rendered, link_services, render};
 pub use situation::{Connection, Fleet, Part, Situation};
 pub use step::{Outcome, step, unclean};
 pub use wiring::clean_up;

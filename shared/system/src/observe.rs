@@ -28,7 +28,9 @@ pub fn health(situation: &Situation<'_>, at: usize) -> (Health, String) {
         return (Health::Paused, format!("it is stopped in {home}"));
     }
     match situation.report(at, home) {
-        Some(report) if report.health == Health::Pending => (Health::Unhealthy, format!("{home} has no workload of it")),
+        Some(report) if report.health == Health::Pending => {
+            (Health::Unhealthy, format!("{home} has no workload of it"))
+        }
         Some(report) => (report.health, shorten(&report.detail, SENTENCE)),
         None => (Health::Unknown, format!("{home} has not reported on it")),
     }
@@ -77,8 +79,10 @@ fn link(situation: &Situation<'_>, link: &Link) -> Option<LinkStatus> {
     let report = |cluster: Option<&ClusterName>| -> Option<&ServiceReport> {
         situation.fleet.report(cluster?)?.services.iter().find(|report| report.name == service)
     };
-    let has_stayed = situation.number(&link.to).and_then(|at| situation.before(at)).is_some_and(|it| it.cluster.as_ref() == to);
-    let is_same = |it: &&LinkStatus| (&it.from, &it.service, it.port) == (&link.from, &service, link.port) && has_stayed;
+    let has_stayed =
+        situation.number(&link.to).and_then(|at| situation.before(at)).is_some_and(|it| it.cluster.as_ref() == to);
+    let is_same =
+        |it: &&LinkStatus| (&it.from, &it.service, it.port) == (&link.from, &service, link.port) && has_stayed;
     let before = situation.stored.links.iter().find(is_same);
     let node_port = match report(to) {
         Some(report) => report.node_ports.get(&link.port).copied(),
@@ -89,9 +93,20 @@ fn link(situation: &Situation<'_>, link: &Link) -> Option<LinkStatus> {
         (Some((from, to)), _) if from != to && situation.connection(from, to).is_none() => {
             (false, format!("{from} has no connection to {to}"))
         }
-        (_, [Some(near), Some(far)]) => (near.bound && far.bound, shorten(&if far.bound { near } else { far }.detail, SENTENCE)),
+        (_, [Some(near), Some(far)]) => {
+            (near.bound && far.bound, shorten(&if far.bound { near } else { far }.detail, SENTENCE))
+        }
         _ => before.map_or((false, "its Service is not reported yet".to_owned()), |it| (it.bound, it.detail.clone())),
     };
     let parted = from.zip(to).is_some_and(|(from, to)| from != to);
-    Some(LinkStatus { from: link.from.clone(), to: link.to.clone(), port: link.port, service, bound, parted, node_port, detail })
+    Some(LinkStatus {
+        from: link.from.clone(),
+        to: link.to.clone(),
+        port: link.port,
+        service,
+        bound,
+        parted,
+        node_port,
+        detail,
+    })
 }

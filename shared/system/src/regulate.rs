@@ -22,7 +22,12 @@ pub struct Observed {
 }
 
 /// `severed` are the links whose ends cannot reach each other. It also says when to look again.
-pub fn regulate(graph: &Graph, all: &[Observed], severed: &[(usize, usize)], now: Moment) -> (Vec<Signal>, Option<Moment>) {
+pub fn regulate(
+    graph: &Graph,
+    all: &[Observed],
+    severed: &[(usize, usize)],
+    now: Moment,
+) -> (Vec<Signal>, Option<Moment>) {
     let recovering = |one: &Observed| {
         let lasts = if one.health == Health::Healthy { RECOVERY_BEGINS_WITHIN } else { RECOVERY_ENDS_WITHIN };
         one.before.recovering_since.map(|since| (since, since + lasts)).filter(|(_, until)| now < *until)
@@ -38,7 +43,8 @@ pub fn regulate(graph: &Graph, all: &[Observed], severed: &[(usize, usize)], now
             Health::Paused => true,
             Health::Unhealthy | Health::Upgrading => !is_echo,
         };
-        let is_cut_off = |&(from, to): &(usize, usize)| to == cause && (from == caller || graph.is_upstream(caller, from));
+        let is_cut_off =
+            |&(from, to): &(usize, usize)| to == cause && (from == caller || graph.is_upstream(caller, from));
         graph.is_upstream(caller, cause) && (is_down || severed.iter().any(is_cut_off))
     };
     let signal = |(caller, one): (usize, &Observed)| {
@@ -71,7 +77,12 @@ mod tests {
     impl Fleet {
         fn new(components: usize, links: &[(usize, usize)]) -> Self {
             let graph = Graph::new(components, links.iter().copied());
-            Self { graph, signals: vec![Signal::default(); components], starting: vec![0; components], now: Moment::default() }
+            Self {
+                graph,
+                signals: vec![Signal::default(); components],
+                starting: vec![0; components],
+                now: Moment::default(),
+            }
         }
 
         fn step(&mut self, own: &[Health], severed: &[(usize, usize)]) -> Vec<Vec<usize>> {
@@ -93,7 +104,11 @@ mod tests {
         assert_eq!(fleet.step(&[Healthy, Healthy, Upgrading, Paused], &[]), [vec![2, 3], vec![2, 3], vec![], vec![]]);
         assert_eq!(fleet.step(&[Healthy, Healthy, Healthy, Paused], &[])[1], [3]);
         assert_eq!(fleet.step(&[Healthy, Healthy, Unknown, Unknown], &[])[1], [3], "silence changes nothing");
-        assert_eq!(fleet.step(&[Healthy; 4], &[])[..2], [vec![1], vec![]], "a caller waits until its dependency is back");
+        assert_eq!(
+            fleet.step(&[Healthy; 4], &[])[..2],
+            [vec![1], vec![]],
+            "a caller waits until its dependency is back"
+        );
     }
 
     #[test]

@@ -92,7 +92,10 @@ impl<'a> Situation<'a> {
     /// What was last stored of a component.
     pub(crate) fn before(&self, component: usize) -> Option<&'a ComponentStatus> {
         let application = self.spec.components[component].application_in(self.name.as_str());
-        self.stored.components.iter().find(|it| it.name == *self.label(component) && Some(&it.application) == application.as_ref())
+        self.stored
+            .components
+            .iter()
+            .find(|it| it.name == *self.label(component) && Some(&it.application) == application.as_ref())
     }
 
     pub(crate) fn report(&self, component: usize, cluster: &ClusterName) -> Option<&'a ComponentReport> {

@@ -20,7 +20,8 @@ pub fn clean_up(system: AppKey) -> SystemOrder {
 pub fn orders(situation: &Situation<'_>, status: &SystemStatus) -> BTreeMap<ClusterName, SystemOrder> {
     let holders = |at: usize| -> BTreeSet<&ClusterName> {
         let shown = status.components.iter().filter(|shown| shown.name == *situation.label(at));
-        let guesses = shown.flat_map(|shown| &shown.secondaries).filter(|it| it.certainty == Certainty::Guessed && it.workload);
+        let guesses =
+            shown.flat_map(|shown| &shown.secondaries).filter(|it| it.certainty == Certainty::Guessed && it.workload);
         situation.parts[at].holders().chain(guesses.filter_map(|guess| guess.cluster.as_ref())).collect()
     };
     let holders: Vec<_> = (0..situation.parts.len()).map(holders).collect();
@@ -36,13 +37,20 @@ pub fn orders(situation: &Situation<'_>, status: &SystemStatus) -> BTreeMap<Clus
     holders.iter().flatten().copied().collect::<BTreeSet<_>>().into_iter().map(order).collect()
 }
 
-fn component(situation: &Situation<'_>, status: &SystemStatus, at: usize, cluster: &ClusterName) -> Option<ComponentOrder> {
+fn component(
+    situation: &Situation<'_>,
+    status: &SystemStatus,
+    at: usize,
+    cluster: &ClusterName,
+) -> Option<ComponentOrder> {
     let (part, wanted) = (&situation.parts[at], &situation.spec.components[at]);
     let (spec, shown) = (&part.application?.spec, status.components.iter().find(|shown| shown.name == wanted.name)?);
     let links = situation.spec.links.iter().filter(|link| link.to == wanted.name);
     let ports: BTreeSet<u16> = links.map(|link| link.target_port.unwrap_or(link.port)).collect();
     let is_home = part.home() == Some(cluster);
-    let at_rest = is_home && !part.misplaced && part.ledger()?.moving().is_none_or(|moving| moving.blocked && part.arriving().is_none());
+    let at_rest = is_home
+        && !part.misplaced
+        && part.ledger()?.moving().is_none_or(|moving| moving.blocked && part.arriving().is_none());
     let manifests = part.manifests.iter().filter(|_| at_rest && situation.faults.is_empty());
     Some(ComponentOrder {
         name: wanted.name.clone(),
@@ -57,7 +65,12 @@ fn component(situation: &Situation<'_>, status: &SystemStatus, at: usize, cluste
     })
 }
 
-fn service(situation: &Situation<'_>, status: &SystemStatus, wanted: &LinkService, here: &ClusterName) -> Option<ServiceOrder> {
+fn service(
+    situation: &Situation<'_>,
+    status: &SystemStatus,
+    wanted: &LinkService,
+    here: &ClusterName,
+) -> Option<ServiceOrder> {
     let target = &situation.parts[situation.number(&wanted.to)?];
     let links = || status.links.iter().filter(|link| link.service == wanted.name && link.to == wanted.to);
     let callers = links().filter_map(|link| situation.number(&link.from)).flat_map(|at| situation.parts[at].holders());
@@ -75,7 +88,8 @@ fn service(situation: &Situation<'_>, status: &SystemStatus, wanted: &LinkServic
     let is_held = target.holders().any(|holder| holder == here);
     // A destination opens its node ports ahead of the cut-over, so that callers can follow at once.
     let serves = target.home() == Some(here) || target.arriving() == Some(here);
-    let exposed = serves && callers.iter().any(|caller| *caller != here && situation.connection(caller, here).is_some());
+    let exposed =
+        serves && callers.iter().any(|caller| *caller != here && situation.connection(caller, here).is_some());
     let remote = remote().filter(|_| !(exposed && is_held));
     remote.or_else(|| (is_held || callers.contains(here)).then_some(ServiceOrder { exposed, ..local }))
 }

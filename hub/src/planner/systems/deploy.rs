@@ -27,17 +27,30 @@ use crate::{
 const DEPLOYS: &str = "transship.dev/deploys";
 
 impl Planner {
-    fn api<K: kube::Resource<Scope = kube::core::NamespaceResourceScope, DynamicType = ()>>(&self, key: &AppKey) -> Api<K> {
+    fn api<K: kube::Resource<Scope = kube::core::NamespaceResourceScope, DynamicType = ()>>(
+        &self,
+        key: &AppKey,
+    ) -> Api<K> {
         Api::namespaced(self.hub.client.clone(), key.namespace.as_str())
     }
 
     /// Deployments of other components than these are withdrawn. With `None`, all stay as they are.
-    pub(super) async fn deploy_components(&self, key: &AppKey, system: &System, all: Option<&[Rendered]>) -> anyhow::Result<()> {
+    pub(super) async fn deploy_components(
+        &self,
+        key: &AppKey,
+        system: &System,
+        all: Option<&[Rendered]>,
+    ) -> anyhow::Result<()> {
         let Some(all) = all else { return Ok(()) };
-        let is_ours = |it: &&Arc<Migration>| it.labels().get(SYSTEM_LABEL).map(String::as_str) == Some(key.name.as_str());
-        let mut ours: Vec<Arc<Migration>> = self.hub.cache.read().migrations_in(&key.namespace).filter(is_ours).cloned().collect();
-        ours.sort_by_key(|migration| (!migration.phase().has_ended(), migration.creation_timestamp(), migration.name_any()));
-        let deployed = || all.iter().zip(&system.spec.components).filter(|(rendered, _)| !rendered.manifests.is_empty());
+        let is_ours =
+            |it: &&Arc<Migration>| it.labels().get(SYSTEM_LABEL).map(String::as_str) == Some(key.name.as_str());
+        let mut ours: Vec<Arc<Migration>> =
+            self.hub.cache.read().migrations_in(&key.namespace).filter(is_ours).cloned().collect();
+        ours.sort_by_key(|migration| {
+            (!migration.phase().has_ended(), migration.creation_timestamp(), migration.name_any())
+        });
+        let deployed =
+            || all.iter().zip(&system.spec.components).filter(|(rendered, _)| !rendered.manifests.is_empty());
         for open in ours.iter().filter(|it| !it.phase().has_ended() && !it.spec.abort) {
             // It runs already, and was found only after the Migration was made.
             let is_needless = open.status.as_ref().is_some_and(|status| !status.from.is_empty());
@@ -55,7 +68,8 @@ impl Planner {
             if let Some(classification) = component.classification.clone() {
                 self.classify_first(&member, &application, classification).await?;
             }
-            let earlier: Vec<&Migration> = ours.iter().filter(|it| it.spec.application == member.name).map(AsRef::as_ref).collect();
+            let earlier: Vec<&Migration> =
+                ours.iter().filter(|it| it.spec.application == member.name).map(AsRef::as_ref).collect();
             self.deploy((&member, &application), rendered, &earlier, labels).await?;
         }
         Ok(())
@@ -70,7 +84,12 @@ impl Planner {
     }
 
     /// The rest of the Application's spec is its users' to set. A workload that has run stays a member.
-    async fn declare(&self, member: &AppKey, rendered: &Rendered, labels: &Labels) -> Result<Arc<Application>, CallError> {
+    async fn declare(
+        &self,
+        member: &AppKey,
+        rendered: &Rendered,
+        labels: &Labels,
+    ) -> Result<Arc<Application>, CallError> {
         let (known, mut names) = (self.hub.cache.read().applications.get(member).cloned(), rendered.members());
         let Some(known) = known else {
             let spec = ApplicationSpec { workloads: Workloads { names, ..Workloads::default() }, ..Default::default() };
@@ -89,8 +108,15 @@ impl Planner {
     }
 
     /// A System never replaces an event, nor brings back one that was deleted.
-    async fn classify_first(&self, member: &AppKey, application: &Application, classification: String) -> Result<(), CallError> {
-        if application.ledger().is_none_or(|it| it.event.is_none()) && !self.hub.cache.read().classifications.contains_key(member) {
+    async fn classify_first(
+        &self,
+        member: &AppKey,
+        application: &Application,
+        classification: String,
+    ) -> Result<(), CallError> {
+        if application.ledger().is_none_or(|it| it.event.is_none())
+            && !self.hub.cache.read().classifications.contains_key(member)
+        {
             let spec = ClassificationSpec { classification, sequence: None, time: Some(now()) };
             let event = Classification::new(member.name.as_str(), spec);
             self.hub.cache.remember(call(self.api(member).create(&as_hub(), &event)).await?);
@@ -120,20 +146,28 @@ impl Planner {
                 return Ok(self.change(member, *open, naming).await?);
             }
             Some(open) if !open.phase().has_ended() && open.spec.abort => return Ok(()),
-            Some(open) if !open.phase().has_ended() => return Ok(self.change(member, *open, json!({"spec": {"abort": true}})).await?),
+            Some(open) if !open.phase().has_ended() => {
+                return Ok(self.change(member, *open, json!({"spec": {"abort": true}})).await?);
+            }
             // A user's abort stands until the manifest changes or the Migration is deleted.
-            Some(ended) if is_same && ended.status.as_ref().is_some_and(|it| it.code == Some(Why::Aborted)) => return Ok(()),
+            Some(ended) if is_same && ended.status.as_ref().is_some_and(|it| it.code == Some(Why::Aborted)) => {
+                return Ok(());
+            }
             // What failed before says nothing of the new manifest.
-            Some(_) if !is_same => self.change(member, application, json!({"metadata": {"annotations": {RETRY: digest}}})).await?,
+            Some(_) if !is_same => {
+                self.change(member, application, json!({"metadata": {"annotations": {RETRY: digest}}})).await?
+            }
             _ => {}
         }
         let deploy = Some(rendered.summary());
-        let spec = MigrationSpec { application: member.name.clone(), to: Vec::new(), dry_run: false, abort: false, deploy };
+        let spec =
+            MigrationSpec { application: member.name.clone(), to: Vec::new(), dry_run: false, abort: false, deploy };
         // One name for each attempt, so that a cache that lags cannot make two.
         let after = earlier.last().and_then(|last| last.uid()).unwrap_or_default();
         let name = format!("{}-deploy-{:.8}", member.name, sha256_hex(format!("{after}{digest}").as_bytes()));
         let mut migration = Migration::new(&name, spec);
-        (migration.metadata.labels, migration.metadata.annotations) = (Some(labels), Some([(DEPLOYS.to_owned(), digest)].into()));
+        (migration.metadata.labels, migration.metadata.annotations) =
+            (Some(labels), Some([(DEPLOYS.to_owned(), digest)].into()));
         self.hub.cache.remember(call(self.api(member).create(&as_hub(), &migration)).await?);
         // The last failure stays to be read.
         for old in earlier.iter().rev().skip(1) {

@@ -104,9 +104,12 @@ impl Systems {
     pub fn bond(&self, stores: &Stores, key: &AppKey) -> Option<Bond> {
         let mut naming = stores.systems_in(&key.namespace).filter(|(_, system)| names(system, &key.name));
         naming.find_map(|(system_key, system)| {
-            let told = self.bonds.get(system_key).map_or(Some(Bond::default()), |bonds| bonds.get(&key.name).cloned())?;
-            let shown = system.status.iter().flat_map(|status| &status.components).filter(|it| it.application == key.name);
-            let guesses = shown.flat_map(|it| &it.secondaries).filter(|it| it.certainty == Certainty::Guessed && it.workload);
+            let told =
+                self.bonds.get(system_key).map_or(Some(Bond::default()), |bonds| bonds.get(&key.name).cloned())?;
+            let shown =
+                system.status.iter().flat_map(|status| &status.components).filter(|it| it.application == key.name);
+            let guesses =
+                shown.flat_map(|it| &it.secondaries).filter(|it| it.certainty == Certainty::Guessed && it.workload);
             let guesses = guesses.filter_map(|guess| Some((guess.cluster.clone()?, guess.object.clone()))).collect();
             Some(Bond { guesses, ..told })
         })
@@ -122,7 +125,9 @@ impl Systems {
     /// Keeps the use of the connections true to a plan.
     pub(super) fn book(&mut self, key: &AppKey, spec: &SystemSpec, status: &SystemStatus) {
         self.unload(key);
-        let place = |name| status.components.iter().find(|it| it.name == *name)?.planned.as_ref()?.cluster.clone();
+        let place = |name: &transship_api::Label| {
+            status.components.iter().find(|it| it.name == *name)?.planned.as_ref()?.cluster.clone()
+        };
         for link in &spec.links {
             let Some(pair) = place(&link.from).zip(place(&link.to)).filter(|(from, to)| from != to) else { continue };
             let load = self.loads.entry(pair).or_default().entry(key.clone()).or_default();

@@ -46,7 +46,8 @@ impl KnownFleet<'_> {
         for component in components {
             let Offers { quotes, refused } = self.ask(&self.demands[*component], &[cluster], 1);
             let Some(quote) = quotes.into_iter().next() else { return offers.refused.extend(refused) };
-            (sum.hourly, sum.currency) = (sum.hourly.zip(quote.hourly).map(|(sum, more): (Money, _)| sum + more), quote.currency);
+            (sum.hourly, sum.currency) =
+                (sum.hourly.zip(quote.hourly).map(|(sum, more): (Money, _)| sum + more), quote.currency);
         }
         offers.quotes.push(sum);
     }

@@ -8,9 +8,9 @@ mod parts;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
+pub use desk::{Desk, Systems};
 use fleet::KnownFleet;
 use kube::{Api, ResourceExt};
-pub use desk::{Desk, Systems};
 use serde_json::json;
 use transship_api::{
     AppKey, ClusterName,
@@ -113,19 +113,23 @@ impl Planner {
         };
         stored.site = Some(site.clone());
         let in_clusters = AppKey { namespace: site.namespace.clone(), name: key.name.clone() };
-        let mut fleet = KnownFleet { planner: self, stores: &stores, memory: &memory, key, site: &site, demands: Vec::new() };
+        let mut fleet =
+            KnownFleet { planner: self, stores: &stores, memory: &memory, key, site: &site, demands: Vec::new() };
         if deleted {
             stored.wired = unclean(&fleet, &stored.wired, &in_clusters);
             let orders = stored.wired.iter().map(|cluster| (cluster.clone(), clean_up(in_clusters.clone()))).collect();
-            let waits = format!("it is deleted once {} has removed its Services and undone its actions", listed(&stored.wired));
+            let waits =
+                format!("it is deleted once {} has removed its Services and undone its actions", listed(&stored.wired));
             return (Outcome { orders, ..set_aside(stored, Reason::new(Why::Unconfirmed, waits)) }, Some(Vec::new()));
         }
         let (rendered, mut faults) = parts::rendered(&stores, key, system, &site);
         let parts = self.parts((&stores, &memory), (key, system, &site), &rendered, &mut faults);
-        fleet.demands = parts.iter().map(|part| part.latitude.iter().flat_map(|it| it.demand.clone()).collect()).collect();
+        fleet.demands =
+            parts.iter().map(|part| part.latitude.iter().flat_map(|it| it.demand.clone()).collect()).collect();
         let is_sound = faults.is_empty();
         let (name, namespace, spec) = (&key.name, &site.namespace, &system.spec);
-        let outcome = step(&Situation { now: now(), name, namespace, spec, stored: &stored, parts, faults, fleet: &fleet });
+        let outcome =
+            step(&Situation { now: now(), name, namespace, spec, stored: &stored, parts, faults, fleet: &fleet });
         memory.systems.book(key, &system.spec, &outcome.status);
         (outcome, is_sound.then_some(rendered))
     }
@@ -148,11 +152,17 @@ impl Planner {
         let stores = self.hub.cache.read();
         for component in &after.components {
             let earlier = before.iter().flat_map(|it| &it.components).find(|it| it.name == component.name);
-            let (reason, message) = match (earlier.is_some_and(|it| !it.stopped_by.is_empty()), &component.stopped_by[..]) {
-                (false, [_, ..]) => ("StopSignal", format!("{} of the System {} cannot serve it", listed(&component.stopped_by), key.name)),
-                (true, []) => ("RecoverSignal", format!("all that it depends on in the System {} is healthy again", key.name)),
-                _ => continue,
-            };
+            let (reason, message) =
+                match (earlier.is_some_and(|it| !it.stopped_by.is_empty()), &component.stopped_by[..]) {
+                    (false, [_, ..]) => (
+                        "StopSignal",
+                        format!("{} of the System {} cannot serve it", listed(&component.stopped_by), key.name),
+                    ),
+                    (true, []) => {
+                        ("RecoverSignal", format!("all that it depends on in the System {} is healthy again", key.name))
+                    }
+                    _ => continue,
+                };
             let member = AppKey { namespace: key.namespace.clone(), name: component.application.clone() };
             if let Some(application) = stores.applications.get(&member) {
                 self.events.push(&member, application, reason.to_owned(), message, !component.stopped_by.is_empty());

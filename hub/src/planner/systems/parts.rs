@@ -19,7 +19,8 @@ use crate::{
 
 /// No component at all if the spec cannot be rendered.
 pub fn rendered(stores: &Stores, key: &AppKey, system: &System, site: &Site) -> (Vec<Rendered>, Vec<Fault>) {
-    let all = match render(key.name.as_str(), &system.spec, |name| stores.recipes.get(name).map(|recipe| &recipe.spec)) {
+    let all = match render(key.name.as_str(), &system.spec, |name| stores.recipes.get(name).map(|recipe| &recipe.spec))
+    {
         Ok(all) => all,
         Err(faults) => return (Vec::new(), faults),
     };
@@ -33,7 +34,12 @@ pub fn rendered(stores: &Stores, key: &AppKey, system: &System, site: &Site) -> 
 }
 
 /// The Application that a component stands for. One that the System is still to create is no fault.
-fn application<'a>(stores: &'a Stores, key: &AppKey, system: &System, component: &Component) -> Result<Option<&'a Application>, String> {
+fn application<'a>(
+    stores: &'a Stores,
+    key: &AppKey,
+    system: &System,
+    component: &Component,
+) -> Result<Option<&'a Application>, String> {
     let Some(name) = component.application_in(key.name.as_str()) else { return Ok(None) };
     let found = stores.applications.get(&AppKey { namespace: key.namespace.clone(), name: name.clone() });
     let age = |system: &System| (system.creation_timestamp(), system.name_any());
@@ -41,16 +47,23 @@ fn application<'a>(stores: &'a Stores, key: &AppKey, system: &System, component:
         let shown = other.status.iter().flat_map(|status| &status.components);
         other.metadata.deletion_timestamp.is_none() && names(other, &name) && shown.count() > 0
     };
-    if let Some((other, _)) = stores.systems_in(&key.namespace).find(|(_, other)| age(other) < age(system) && has_it(other)) {
+    if let Some((other, _)) =
+        stores.systems_in(&key.namespace).find(|(_, other)| age(other) < age(system) && has_it(other))
+    {
         return Err(format!("the Application {name} is a component of the System {} already", other.name));
     }
     match (found, &component.application) {
-        (None, Some(_)) => Err(format!("there is no Application {name} in this namespace; create it, or classify its workload")),
+        (None, Some(_)) => {
+            Err(format!("there is no Application {name} in this namespace; create it, or classify its workload"))
+        }
         (None, None) => Ok(None),
         (Some(found), None) if found.labels().get(SYSTEM_LABEL).map(String::as_str) != Some(key.name.as_str()) => {
             Err(format!("another Application is named {name}; give it as `application`, or rename the component"))
         }
-        (Some(found), _) if found.spec.copies.map_or(1, Copies::count) > 1 || found.ledger().is_some_and(|it| it.homes.len() > 1) => {
+        (Some(found), _)
+            if found.spec.copies.map_or(1, Copies::count) > 1
+                || found.ledger().is_some_and(|it| it.homes.len() > 1) =>
+        {
             Err(format!("the Application {name} has several copies, and a component runs in one cluster"))
         }
         (Some(found), _) => Ok(Some(found)),
@@ -73,7 +86,8 @@ impl Planner {
             });
             let mut part = Part { application: found, manifests, ..Part::default() };
             let member = component.application_in(key.name.as_str()).map(|name| AppKey { name, ..key.clone() });
-            let Some((application, (member, ledger))) = found.zip(member.zip(found.and_then(Application::ledger))) else {
+            let Some((application, (member, ledger))) = found.zip(member.zip(found.and_then(Application::ledger)))
+            else {
                 return part;
             };
             let subject = (&member, application, site);
@@ -90,7 +104,8 @@ impl Planner {
 
 /// The versions and kinds of its manifests, and of the custom resources that it has in its home.
 fn needed_kinds<'a>(stores: &'a Stores, ledger: &Ledger, manifests: &'a [Object]) -> Vec<(&'a str, &'a str)> {
-    let offered = ledger.homes.iter().filter_map(|home| stores.clusters.get(home)).flat_map(|home| home.offered.kinds());
+    let offered =
+        ledger.homes.iter().filter_map(|home| stores.clusters.get(home)).flat_map(|home| home.offered.kinds());
     let used = offered.filter(|it| {
         let written = format!("{}.{}", it.kind, it.api_version.split('/').next().unwrap_or_default());
         ledger.footprint.iter().any(|found| found.kind == written)
@@ -103,9 +118,11 @@ fn needed_kinds<'a>(stores: &'a Stores, ledger: &Ledger, manifests: &'a [Object]
 fn need_operators(stores: &Stores, kinds: &[(&str, &str)], latitude: &mut Latitude) {
     let Latitude { admitted, refused, .. } = latitude;
     admitted.retain(|(cluster, _)| {
-        let serves = |(version, kind): &(&str, &str)| stores.clusters.get(cluster).is_some_and(|it| it.serves(version, kind));
+        let serves =
+            |(version, kind): &(&str, &str)| stores.clusters.get(cluster).is_some_and(|it| it.serves(version, kind));
         let lacked = kinds.iter().find(|(_, kind)| !kinds.iter().any(|other| other.1 == *kind && serves(other)));
-        let reason = lacked.map(|(version, kind)| Reason::new(Why::NoOperator, format!("it has no operator for {kind} of {version}")));
+        let reason = lacked
+            .map(|(version, kind)| Reason::new(Why::NoOperator, format!("it has no operator for {kind} of {version}")));
         refused.extend(reason.map(|reason| (cluster.clone(), reason)));
         lacked.is_none()
     });

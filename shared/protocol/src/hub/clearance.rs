@@ -82,9 +82,12 @@ fn missing_confirmations(turn: &Turn<'_>) -> Option<Reason> {
     let holders = turn.ledger.holders.iter().filter_map(|(cluster, holder)| holder_doubt(turn, cluster, holder));
     let bystanders = turn.world.clusters.iter().filter_map(|(cluster, member)| bystander_doubt(turn, cluster, member));
     let guesses = turn.world.controls.bond.iter().flat_map(|bond| &bond.guesses);
-    let guesses = guesses.filter(|(cluster, _)| turn.permission(cluster) != Permission::Allowed).map(|(cluster, object)| {
-        format!("{object} in {cluster} may be its operator's; list it under `confirmed` or `rejected` in the System")
-    });
+    let guesses =
+        guesses.filter(|(cluster, _)| turn.permission(cluster) != Permission::Allowed).map(|(cluster, object)| {
+            format!(
+                "{object} in {cluster} may be its operator's; list it under `confirmed` or `rejected` in the System"
+            )
+        });
     let doubts: Vec<String> = guesses.chain(holders).chain(bystanders).take(DOUBTS_TOLD).collect();
     let blocked = turn.ledger.moving().filter(|moving| moving.blocked).and_then(|moving| moving.reason.as_ref());
     let aside = blocked.map(|reason| format!("; the move is blocked: {reason}")).unwrap_or_default();

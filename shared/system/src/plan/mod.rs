@@ -34,7 +34,8 @@ pub fn plan(situation: &Situation<'_>) -> Result<Plan, TooEarly> {
     let is_there = |at: &usize| running.contains(at) || need(*at) == Some(Cause::Deploy);
     let all: Vec<usize> = (0..parts.len()).filter(is_there).collect();
     // Nothing is deployed before all of it can be.
-    let is_whole = situation.faults.is_empty() && (0..parts.len()).all(|at| is_there(&at) || parts[at].manifests.is_empty());
+    let is_whole =
+        situation.faults.is_empty() && (0..parts.len()).all(|at| is_there(&at) || parts[at].manifests.is_empty());
     let mut table = Table::new(situation, if is_whole { all } else { running.clone() });
     if let Some(kept) = table.kept() {
         return Ok(Plan { quote: situation.stored.quote.clone(), ..table.plan(&kept) });
@@ -53,4 +54,3 @@ pub fn plan(situation: &Situation<'_>) -> Result<Plan, TooEarly> {
 pub fn bytes(rate: Quantity) -> u64 {
     rate.millis() / 1_000
 }
-

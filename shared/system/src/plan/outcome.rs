@@ -22,7 +22,8 @@ impl Table<'_> {
         let before = |at: usize| self.situation.before(at).and_then(|before| before.planned.as_ref());
         let is_superseded = |at: &usize| {
             let (now, Some(old)) = (self.question(*at), before(*at)) else { return false };
-            old.cluster.as_ref() != parts[*at].home() && (&old.classification, &old.request) != (&now.classification, &now.request)
+            old.cluster.as_ref() != parts[*at].home()
+                && (&old.classification, &old.request) != (&now.classification, &now.request)
         };
         let stands = !self.components.iter().any(is_superseded);
         let kept = self.components.iter().map(|&at| {
@@ -50,7 +51,8 @@ impl Table<'_> {
         let chosen = |row: usize| problem.choices[row].iter().find(|choice| choice.cluster == placed[row]);
         let mut quote = SystemQuote { currency: self.currency.clone(), ..SystemQuote::default() };
         for (cluster, name) in self.clusters.iter().enumerate() {
-            let rows = (0..placed.len()).filter(|row| chosen(*row).is_some_and(|it| it.cluster == cluster && it.needs_room));
+            let rows =
+                (0..placed.len()).filter(|row| chosen(*row).is_some_and(|it| it.cluster == cluster && it.needs_room));
             match quoted.borrow().get(&(cluster, rows.map(|row| 1 << row).sum())) {
                 Some(Some(cost)) => quote.nodes = quote.nodes + money(*cost),
                 Some(None) => quote.unpriced.push(format!("the nodes of {name}")),
@@ -66,7 +68,12 @@ impl Table<'_> {
         }
         let wanting = (0..placed.len()).filter(|row| chosen(*row).is_some_and(|it| it.forbidden || it.unmet));
         let wanting = wanting.min_by_key(|row| !self.situation.parts[self.components[*row]].misplaced);
-        let broken = || Reason::new(Why::Linked, "linked components are in clusters with no connection or too little bandwidth, and cannot be brought together");
+        let broken = || {
+            Reason::new(
+                Why::Linked,
+                "linked components are in clusters with no connection or too little bandwidth, and cannot be brought together",
+            )
+        };
         let refusal = wanting.map(|row| self.explain(self.components[row])).or_else(|| (score.unmet > 0).then(broken));
         // A search that changes nothing must not replace the quote of the plan in force.
         let is_news = (0..placed.len()).any(|row| chosen(row).is_some_and(|choice| choice.needs_room));
@@ -101,5 +108,4 @@ impl Table<'_> {
         };
         Plan { places: (0..parts.len()).map(place).collect(), ..Plan::default() }
     }
-
 }

@@ -106,24 +106,34 @@ impl<'a> Table<'a> {
     }
 
     pub fn problem<'b>(&self, nodes: &'b dyn Fn(usize, u64) -> Option<Option<u64>>) -> Problem<'b> {
-        let row = |name| self.components.iter().position(|at| self.situation.label(*at) == name);
+        let row = |name: &transship_api::Label| self.components.iter().position(|at| self.situation.label(*at) == name);
         let flows = self.situation.spec.links.iter().filter_map(|link| {
-            Some(Flow { from: row(&link.from)?, to: row(&link.to)?, sent: bytes(link.traffic), replies: bytes(link.replies) })
+            Some(Flow {
+                from: row(&link.from)?,
+                to: row(&link.to)?,
+                sent: bytes(link.traffic),
+                replies: bytes(link.replies),
+            })
         });
         let mut routes = HashMap::new();
         for (from, cluster) in self.clusters.iter().enumerate() {
             for connection in self.situation.fleet.connections(cluster) {
-                let prices = connection.prices.map(|it| it.and_then(|(price, currency)| self.price(Some(price), currency)));
+                let prices =
+                    connection.prices.map(|it| it.and_then(|(price, currency)| self.price(Some(price), currency)));
                 let to = self.clusters.iter().position(|other| other == connection.to);
                 routes.extend(to.map(|to| ((from, to), Route { free: connection.free, prices })));
             }
         }
-        Problem { choices: self.components.iter().map(|at| self.choices(*at)).collect(), flows: flows.collect(), routes, nodes }
+        Problem {
+            choices: self.components.iter().map(|at| self.choices(*at)).collect(),
+            flows: flows.collect(),
+            routes,
+            nodes,
+        }
     }
 
     pub fn quote(&self, cluster: usize, components: &[usize]) -> Result<Quote, Option<Reason>> {
         let offers = self.situation.fleet.offers(components, &[(&self.clusters[cluster], false)], 1);
         offers.quotes.into_iter().next().ok_or(offers.refused.into_iter().next().map(|(_, reason)| reason))
     }
-
 }

@@ -72,7 +72,8 @@ fn advised(turn: &Turn<'_>) -> Option<(Cause, ClusterName, Option<ClusterName>)>
     let current = ledger.homes.contains(from) && to.is_none_or(|to| !ledger.homes.contains(to));
     // One that bursts may be unready just because its cluster is full.
     let fit = if cause == Cause::Burst { turn.is_live(from) } else { turn.is_serving(from) };
-    (current && fit && !ledger.aborted && turn.world.controls.bond.is_none()).then(|| (cause, from.clone(), to.cloned()))
+    (current && fit && !ledger.aborted && turn.world.controls.bond.is_none())
+        .then(|| (cause, from.clone(), to.cloned()))
 }
 
 pub(super) fn wish(turn: &Turn<'_>) -> Option<Cause> {

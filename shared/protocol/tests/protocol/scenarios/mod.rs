@@ -9,6 +9,7 @@ mod failover;
 mod federation;
 mod judges;
 mod late_edits;
+mod linked;
 mod manual;
 mod policies;
 mod rehearsal;

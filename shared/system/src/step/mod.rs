@@ -38,7 +38,14 @@ pub fn step(situation: &Situation<'_>) -> Outcome {
     if !situation.faults.is_empty() && stored.components.is_empty() {
         let mut status = stored.clone();
         judge(situation, &mut status);
-        return Outcome { status, orders: BTreeMap::new(), bonds: BTreeMap::new(), too_early: false, wanting: false, wake_at: None };
+        return Outcome {
+            status,
+            orders: BTreeMap::new(),
+            bonds: BTreeMap::new(),
+            too_early: false,
+            wanting: false,
+            wake_at: None,
+        };
     }
     let made = plan(situation).ok();
     let too_early = made.is_none();
@@ -104,9 +111,12 @@ pub fn unclean(fleet: &dyn crate::Fleet, wired: &[ClusterName], system: &transsh
 fn bonds(situation: &Situation<'_>, status: &SystemStatus) -> BTreeMap<AppName, Bond> {
     let part = |shown: &ComponentStatus| situation.number(&shown.name).map(|at| &situation.parts[at]);
     let destination = |shown: &ComponentStatus| shown.planned.as_ref().and_then(|planned| planned.cluster.clone());
-    let movers: Vec<_> = status.components.iter().filter(|it| destination(it).is_some_and(|to| Some(to) != it.cluster)).collect();
+    let movers: Vec<_> =
+        status.components.iter().filter(|it| destination(it).is_some_and(|to| Some(to) != it.cluster)).collect();
     let has_passed = |shown: &ComponentStatus| {
-        let Some(part) = part(shown).filter(|part| part.arriving() == destination(shown).as_ref()) else { return false };
+        let Some(part) = part(shown).filter(|part| part.arriving() == destination(shown).as_ref()) else {
+            return false;
+        };
         part.ledger().and_then(|ledger| ledger.handing_over()).is_some_and(|moving| {
             let waits = moving.reason.as_ref().is_some_and(|reason| reason.code == Why::Linked);
             moving.step() > Step::Check || (moving.step() == Step::Check && waits)
@@ -115,7 +125,8 @@ fn bonds(situation: &Situation<'_>, status: &SystemStatus) -> BTreeMap<AppName, 
     let is_under_way = movers.iter().filter_map(|shown| part(shown)?.ledger()).any(|it| it.handing_over().is_some());
     let bond = |shown: &ComponentStatus| {
         part(shown)?.application?;
-        let unchecked: Vec<_> = movers.iter().filter(|it| it.name != shown.name && !has_passed(it)).map(|it| &it.name).collect();
+        let unchecked: Vec<_> =
+            movers.iter().filter(|it| it.name != shown.name && !has_passed(it)).map(|it| &it.name).collect();
         let after = shown.planned.iter().flat_map(|planned| &planned.after);
         let ahead: Vec<_> = after.filter(|name| movers.iter().any(|mover| mover.name == **name)).collect();
         let awaited = match (unchecked.is_empty(), ahead.is_empty()) {
@@ -135,3 +146,6 @@ fn bonds(situation: &Situation<'_>, status: &SystemStatus) -> BTreeMap<AppName, 
     };
     status.components.iter().filter_map(bond).collect()
 }
+
+#[cfg(test)]
+mod tests;
