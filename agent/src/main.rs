@@ -13,6 +13,7 @@ mod options;
 mod owner;
 mod pods;
 mod run;
+mod systems;
 mod watches;
 
 use std::{io::Write, process::ExitCode};

@@ -17,6 +17,7 @@ use crate::{
     identity::{Identity, Keyring, Peers},
     link::{self, Enrolment, Hub, Snapshots},
     options::Run,
+    systems::Systems,
     watches::watch_cluster,
 };
 
@@ -38,6 +39,7 @@ pub async fn run(options: Run, own: Namespace) -> anyhow::Result<()> {
     let snapshots = Snapshots { hub: hub.clone(), peer_keys: options.peer_keys };
     let mut executor = Executor::new(client.clone(), &own, opened.clone(), snapshots, prices.is_some());
     executor.mover_image = mover_image;
+    let systems = Systems::new(client.clone(), opened.clone(), executor.holdings.api());
     let (mut inventory, health) = (Inventory::new(opened), Arc::new(Health::new()));
     inventory.private = prices.is_some();
     let (ask, asked) = mpsc::channel(QUESTIONS);
@@ -47,7 +49,10 @@ pub async fn run(options: Run, own: Namespace) -> anyhow::Result<()> {
 
     let orders = async {
         enrolment.establish(&health).await?;
-        let poll = link::poll(&hub, &enrolment, &session, &health, &ask, |orders| executor.on_orders(orders));
+        let poll = link::poll(&hub, &enrolment, &session, &health, &ask, |orders, for_systems| {
+            executor.on_orders(orders);
+            systems.on_orders(for_systems);
+        });
         tokio::select! {
             result = poll => result,
             () = enrolment.rotate_after(options.rotate_after) => Ok(()),
@@ -64,6 +69,8 @@ pub async fn run(options: Run, own: Namespace) -> anyhow::Result<()> {
             watch_cluster(&client, &own, &inventory, &executor, &health),
             executor.run(),
             executor.outbox.deliver(&hub, session.subscribe(), introductions),
+            systems.run(),
+            systems.outbox.deliver(&hub, session.subscribe()),
             inventory.collect(&client, options.refresh_facts.into()),
             inventory.push_facts(&hub, session.subscribe(), facts_sent),
             OptionFuture::from(prices.as_ref().map(|prices| inventory.bid(&hub, prices, asked))),

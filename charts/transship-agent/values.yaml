@@ -23,6 +23,8 @@ createNamespaces: false
 moreKinds: []
 # Let the agent move Roles that grant more than it holds. It can then give itself any right in the opened namespaces.
 anyRole: false
+# Let a System's links lead to other clusters. The agent can then point a Service in the opened namespaces at any address.
+remoteLinks: false
 # Any other RBAC rules, granted wherever admin is.
 extraRules: []
 

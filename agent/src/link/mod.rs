@@ -5,6 +5,7 @@ mod http;
 mod poll;
 mod reports;
 mod snapshots;
+mod system_reports;
 
 use std::time::Duration;
 
@@ -13,6 +14,7 @@ pub use http::{Call, Hub, HubError};
 pub use poll::poll;
 pub use reports::Outbox;
 pub use snapshots::Snapshots;
+pub use system_reports::SystemOutbox;
 use tokio::sync::watch;
 use transship_runtime::Backoff;
 

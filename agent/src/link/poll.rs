@@ -7,7 +7,7 @@ use reqwest::Method;
 use tokio::sync::{mpsc, watch};
 use transship_api::{
     identity::random_hex,
-    wire::{ORDERS, Order, Orders, Poll, Questions},
+    wire::{ORDERS, Order, Orders, Poll, Questions, SystemOrder},
 };
 
 use super::{Call, Enrolment, Hub, HubError, Retry};
@@ -25,7 +25,7 @@ pub async fn poll(
     session: &watch::Sender<Option<String>>,
     health: &Health,
     ask: &mpsc::Sender<(String, Questions)>,
-    obey: impl Fn(Vec<Order>),
+    obey: impl Fn(Vec<Order>, Vec<SystemOrder>),
 ) -> anyhow::Result<()> {
     let mut poll = Poll { boot: random_hex(8)?, session: None, version: None };
     let mut retry = Retry::new("fetch orders");
@@ -50,7 +50,7 @@ pub async fn poll(
         // With no room for them they go unanswered, and the hub leaves the cluster out.
         drop(answer.questions.map(|questions| ask.try_send((answer.session.clone(), questions))));
         if let Some(orders) = answer.orders {
-            obey(orders);
+            obey(orders, answer.systems);
         }
         if poll.session.as_ref() != Some(&answer.session) {
             tracing::info!("began a session with the hub");

@@ -2,7 +2,7 @@
 {{- $name := include "agent.name" . }}
 {{- $extra := printf "%s:extra" $name }}
 {{- $roles := dict (printf "%s:admin" $name) "admin" $extra $extra }}
-{{- $verbs := list "get" "list" "create" "update" "patch" "delete" }}
+{{- $verbs := list "get" "list" "watch" "create" "update" "patch" "delete" }}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -16,6 +16,10 @@ rules:
   {{- end }}
   {{- if .Values.anyRole }}
   - {apiGroups: [rbac.authorization.k8s.io], resources: [roles], verbs: [escalate, bind]}
+  {{- end }}
+  {{- if .Values.remoteLinks }}
+  - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [create, patch, delete]}
+  - {apiGroups: [""], resources: [endpoints], verbs: [delete]}
   {{- end }}
   {{- range .Values.extraRules }}
   - {{ toJson . }}

@@ -20,6 +20,7 @@ mod members;
 mod object;
 mod references;
 pub mod seal;
+mod signal;
 pub mod volumes;
 pub mod workload;
 
@@ -32,3 +33,4 @@ pub use marks::{APPLICATION, EXCLUDE, LEFT_BEHIND};
 pub use members::{Family, Membership, Stop, is_reversible};
 pub use object::{Object, ObjectId};
 pub use references::still_used;
+pub use signal::{SIGNALLED, Signal};

@@ -15,7 +15,7 @@ pub(crate) const VERIFIES: &str = "transship.dev/verifies";
 
 impl ObjectId {
     /// Whether the cluster or its mesh puts an object of this name into every namespace.
-    pub(crate) fn is_built_in(&self) -> bool {
+    pub fn is_built_in(&self) -> bool {
         match self.kind {
             Kind::ServiceAccount => self.name == "default",
             Kind::ConfigMap => ["kube-root-ca.crt", "openshift-service-ca.crt", "istio-ca-root-cert", "istio-ca-crl"]
@@ -27,7 +27,7 @@ impl ObjectId {
 }
 
 impl Object {
-    pub(crate) fn label(&self, key: &str) -> Option<&str> {
+    pub fn label(&self, key: &str) -> Option<&str> {
         self.at("/metadata/labels")[key].as_str()
     }
 

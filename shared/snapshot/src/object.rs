@@ -122,7 +122,7 @@ impl Object {
     }
 
     /// The status condition of this type, if it has this status.
-    pub(crate) fn condition(&self, name: &str, status: &str) -> Option<&Value> {
+    pub fn condition(&self, name: &str, status: &str) -> Option<&Value> {
         items(self.at("/status/conditions")).find(|found| found["type"] == name && found["status"] == status)
     }
 

@@ -7,6 +7,8 @@ mod graph;
 mod observe;
 mod plan;
 mod regulate;
+pub mod local;
+pub mod recognition;
 mod render;
 pub mod schema;
 mod search;

@@ -1,5 +1,6 @@
 //! Which workloads an application has, and what their controllers and operators have made.
 
+mod deployed;
 mod stopping;
 #[cfg(test)]
 mod tests;
@@ -105,12 +106,14 @@ impl Family {
         let roots: BTreeMap<ObjectId, ObjectId> = all.keys().map(|id| (id.clone(), climb(id))).collect();
         let operated: BTreeSet<&ObjectId> =
             roots.iter().filter(|(id, _)| !id.kind.is_custom()).map(|(_, root)| root).collect();
+        let deployed = membership.deployed_resource(all.values()).map(Object::id);
         let runs_pods = |id: &ObjectId| {
             // The pod that answers a certificate's challenge does not make the certificate a workload.
             !id.kind.group().ends_with("cert-manager.io")
                 && !gitops::steers(id.kind)
                 && roots[id] == *id
                 && (operated.contains(id)
+                    || deployed.as_ref() == Some(id)
                     || scales.contains_key(&id.kind)
                     || membership.known.contains(id)
                     || all[id].resuming().is_some()
@@ -126,6 +129,8 @@ impl Family {
             match top.maker() {
                 _ if !selected || membership.is_denied(top) => {}
                 _ if root.kind.is_custom() => members.extend(runs_pods(root).then(|| root.clone())),
+                // It only has the name or the annotations of a component's resource, so it is a guess at most.
+                _ if deployed.is_some() && top.manifest().is_none() && !top.has_owner() && !top.is_halted() => {}
                 Some(maker) if !Kind::WORKLOADS.contains(&root.kind) => {
                     strangers.extend(
                         Some(maker).filter(|it| !top.is_finished() && !it.kind.group().ends_with("cert-manager.io")),

@@ -93,7 +93,7 @@ impl Object {
         Some(json!({"metadata": {"annotations": {HALTED: null, RETENTION: null}}, "spec": spec}))
     }
 
-    /// The workload as it is when not halted.
+    /// The workload as it is when neither halted nor signalled.
     pub(crate) fn running_form(&self) -> Self {
         let mut running = self.clone();
         if let Some(patch) = self.resuming() {
@@ -101,7 +101,7 @@ impl Object {
             running.retain("/spec/template/spec/nodeSelector", |_| true);
             running.retain("/metadata/annotations", |_| true);
         }
-        running
+        running.unsignalled()
     }
 
     /// Whether its controller may still create a pod. A Deployment's ReplicaSets and a CronJob's Jobs answer for

@@ -55,7 +55,7 @@ impl Object {
         self.template_pointer().map_or(&Value::Null, |pointer| self.at(pointer))
     }
 
-    pub(crate) fn pod_labels(&self) -> Labels {
+    pub fn pod_labels(&self) -> Labels {
         parsed(&self.template()["metadata"]["labels"])
     }
 

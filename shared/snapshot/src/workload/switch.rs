@@ -31,7 +31,7 @@ impl Object {
         patch
     }
 
-    fn halt_note(&self) -> Option<Value> {
+    pub(crate) fn halt_note(&self) -> Option<Value> {
         serde_json::from_str(self.annotation(HALTED)?).ok()
     }
 
@@ -64,7 +64,7 @@ impl Object {
 
     /// The Secret in which it is kept while it is deleted. A pod's environment may hold passwords.
     pub fn saved_form(&self) -> Self {
-        let mut content = self.clone();
+        let mut content = self.clone().unsignalled();
         content.retain("", |field| field != "status");
         let name =
             format!("transship-saved-{}", &transship_api::identity::sha256_hex(self.id().to_string().as_bytes())[..20]);
@@ -99,7 +99,7 @@ impl Object {
     }
 
     /// The workload that a Secret holds, by the Secret's metadata.
-    pub(crate) fn saves(&self) -> Option<ObjectId> {
+    pub fn saves(&self) -> Option<ObjectId> {
         let (kind, name) = self.annotation(SAVED)?.split_once('/')?;
         Some(ObjectId::new(kind.parse().ok()?, name))
     }

@@ -1,0 +1,85 @@
+//! Which kinds of a namespace are watched, and reading those that are not.
+
+use std::{collections::BTreeSet, time::Duration};
+
+use futures::{StreamExt, stream::FuturesUnordered};
+use tokio::sync::watch;
+use transship_snapshot::{Kind, Object};
+
+use super::{links::slice_kind, site::Site};
+use crate::cluster::{SCAN_LASTS, ago};
+
+/// They matter only beside a custom resource. Of a Secret, only the metadata is read.
+const UNWATCHED: [Kind; 3] = [Kind::Secret, Kind::ServiceAccount, Kind::PersistentVolumeClaim];
+/// An operator makes its objects in a burst, and one reading serves for all.
+const BURST: Duration = Duration::from_millis(500);
+
+impl Site {
+    /// The kinds without which nothing can be said.
+    pub(super) fn needed_kinds(&self) -> BTreeSet<Kind> {
+        let mut kinds: BTreeSet<Kind> = [Kind::Pod, Kind::Service, Kind::ConfigMap].into();
+        kinds.extend(Kind::WORKLOADS);
+        let (sight, orders) = (self.mirror.sight.lock(), self.orders.borrow());
+        let held = orders.iter().flat_map(|order| &order.components).filter_map(|it| sight.held.get(&it.application));
+        kinds.extend(held.flat_map(|held| &held.workloads).map(|id| id.kind));
+        if orders.iter().any(|order| !order.services.is_empty()) {
+            kinds.extend(slice_kind());
+        }
+        kinds
+    }
+
+    /// Runs for ever. A kind that was once wanted stays watched.
+    pub(super) async fn survey(&self) {
+        let (occupied, mut found) = watch::channel(BTreeSet::new());
+        let watching = async {
+            let (mut watched, mut watches) = (BTreeSet::new(), FuturesUnordered::new());
+            let (mut orders, mut changed) = (self.orders.clone(), self.mirror.changed.subscribe());
+            loop {
+                let wanted = self.needed_kinds().into_iter().chain(found.borrow().clone());
+                watches.extend(wanted.filter(|it| watched.insert(*it)).map(|it| self.mirror.follow(&self.cluster, it)));
+                tokio::select! {
+                    Ok(()) = orders.changed() => {}
+                    _ = changed.changed() => {}
+                    _ = found.changed() => {}
+                    Some(()) = watches.next() => {}
+                }
+            }
+        };
+        let reading = async {
+            loop {
+                let complete = self.read_unwatched(&occupied).await;
+                let _ = tokio::time::timeout(
+                    if complete { SCAN_LASTS } else { 10 * BURST },
+                    self.mirror.stirred.notified(),
+                )
+                .await;
+                tokio::time::sleep(BURST).await;
+            }
+        };
+        tokio::join!(watching, reading);
+    }
+
+    async fn read_unwatched(&self, occupied: &watch::Sender<BTreeSet<Kind>>) -> bool {
+        let needed: Vec<Kind> =
+            self.needed_kinds().into_iter().filter(|it| it.is_custom() && Some(*it) != slice_kind()).collect();
+        let is_new = needed.iter().any(|kind| !occupied.borrow().contains(kind));
+        let scan = self.cluster.scan(ago(if is_new { BURST } else { SCAN_LASTS })).await;
+        let mut complete = scan.is_ok();
+        if let Ok(scan) = scan {
+            self.mirror.sight.lock().scales.extend(scan.scales.clone());
+            occupied.send_modify(|kinds| kinds.extend(&scan.occupied));
+            self.mirror.changed.send_replace(());
+        }
+        if !needed.is_empty() && self.mirror.sight.lock().delay.is_none() {
+            let delay = self.measure_delay().await;
+            self.mirror.sight.lock().delay = delay;
+        }
+        for kind in UNWATCHED.into_iter().filter(|_| !needed.is_empty()) {
+            match self.cluster.list(kind, |it: &Object| it.label("owner") != Some("helm")).await {
+                Ok(objects) => self.mirror.replace(kind, objects),
+                Err(error) => complete &= !error.cause.is_passing(),
+            }
+        }
+        complete
+    }
+}

@@ -1,0 +1,99 @@
+//! What follows from a record: what to report, and which owner references to write.
+
+use serde_json::{Value, json};
+use transship_api::resources::{Certainty, Secondary};
+use transship_snapshot::{Kind, Object, ObjectId};
+
+use super::{Finding, Probe, Resource, Scene};
+use crate::local::{Parts, items};
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub secondaries: Vec<Secondary>,
+    pub probes: Vec<Probe>,
+    /// To be done only once the record is stored.
+    pub adoptions: Vec<Adoption>,
+    /// The mere passing of time may change it.
+    pub is_open: bool,
+}
+
+/// An owner reference to give to an object, or to take from it.
+#[derive(Debug)]
+pub struct Adoption {
+    pub object: ObjectId,
+    pub uid: String,
+    owner: Value,
+    wanted: bool,
+}
+
+impl Adoption {
+    pub(super) fn undoing(object: &Object, owner: &str) -> Self {
+        Self { object: object.id(), uid: object.uid().to_owned(), owner: json!({"uid": owner}), wanted: false }
+    }
+
+    /// `None` if the object is another by now, or has found an owner.
+    pub fn of(&self, live: &Object) -> Option<Object> {
+        let others = items(live.at("/metadata/ownerReferences")).filter(|it| it["uid"] != self.owner["uid"]);
+        let owners: Vec<&Value> = others.chain(self.wanted.then_some(&self.owner)).collect();
+        let mut changed = live.clone();
+        changed.merge(&json!({"metadata": {"ownerReferences": (!owners.is_empty()).then_some(owners)}}));
+        (live.uid() == self.uid && live.has_owner() != self.wanted).then_some(changed)
+    }
+}
+
+fn secondary(id: &ObjectId, certainty: Certainty, evidence: String) -> Secondary {
+    Secondary { object: id.to_string(), cluster: None, certainty, workload: id.kind.is_workload(), evidence }
+}
+
+impl Outcome {
+    pub(super) fn conclude(&mut self, resources: &[Resource], scene: &Scene<'_>, parts: &mut Parts) {
+        if resources.is_empty() {
+            return;
+        }
+        for resource in resources {
+            for finding in resource.found.values().filter(|finding| !scene.rejects(&finding.id)) {
+                self.add(resource, finding, scene, parts);
+            }
+        }
+        let is_found = |id: &ObjectId| resources.iter().any(|resource| resource.found.contains_key(&id.to_string()));
+        for (id, object) in scene.objects {
+            if let Some(owner) =
+                object.owner().filter(|it| it.kind.is_custom() && parts.family.owns(object) && !is_found(id))
+            {
+                self.secondaries.push(secondary(id, Certainty::Owned, format!("its owner reference names {owner}")));
+            }
+        }
+    }
+
+    fn add(&mut self, resource: &Resource, finding: &Finding, scene: &Scene<'_>, parts: &mut Parts) {
+        let (id, is_guess) = (&finding.id, finding.certainty == Certainty::Guessed);
+        let guess = |why: &str| secondary(id, Certainty::Guessed, format!("{}; {why}", finding.evidence));
+        let is_awaited = scene.awaited.contains(&id.name);
+        let Some(object) = scene.find(finding) else {
+            if (is_guess || !is_awaited) && !scene.objects.contains_key(id) && scene.has_pods(id) {
+                self.secondaries.push(guess("it is gone, and its pods have not ended"));
+            }
+            return;
+        };
+        // An operator that leaves these without an owner means them to outlast the resource.
+        let holds_data = matches!(id.kind, Kind::PersistentVolumeClaim | Kind::Secret);
+        if !is_guess && !holds_data && !object.has_owner() && !object.is_being_deleted() {
+            let owner = resource.adopting();
+            self.adoptions.push(Adoption { object: id.clone(), uid: finding.uid.clone(), owner, wanted: true });
+        }
+        // Until a stop would wait for its pods, only its being a guess keeps the cluster from being called cleared.
+        let has_joined = object.has_owner() && (is_awaited || id.kind == Kind::Pod);
+        let why = match (is_guess, id.kind.is_workload()) {
+            (true, true) => resource.trial(scene, finding, object).err().unwrap_or("no pod of it has answered yet"),
+            (true, false) => "no verified workload has it to itself",
+            (false, true) if !has_joined => "it is joining the application",
+            (false, _) => return self.secondaries.push(secondary(id, finding.certainty, finding.evidence.clone())),
+        };
+        self.secondaries.push(guess(why));
+        if id.kind.is_workload() {
+            self.is_open |= is_guess && !resource.has_settled(scene.now);
+            parts.family.made.retain(|(_, made)| made.uid() != object.uid());
+            parts.guesses.extend((!object.is_finished()).then(|| object.clone()));
+        }
+    }
+}
