@@ -3,6 +3,8 @@
 //! Internal to Transship: these items change without notice. The crate does no I/O and reads no clock.
 
 mod conditions;
+#[cfg(test)]
+mod fixtures;
 mod graph;
 mod observe;
 mod plan;
