@@ -6,11 +6,11 @@ mod conditions;
 #[cfg(test)]
 mod fixtures;
 mod graph;
+pub mod local;
 mod observe;
 mod plan;
-mod regulate;
-pub mod local;
 pub mod recognition;
+mod regulate;
 mod render;
 pub mod schema;
 mod search;
