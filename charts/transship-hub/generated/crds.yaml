@@ -5760,10 +5760,10 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: a link leads to no component
-              messageExpression: "'a link leads to ' + self.links.filter(l, !self.components.exists(c, c.name == l.to))[0].to + ', which is no component'"
+              messageExpression: "'a link leads to %s, which is no component'.format([self.links.filter(l, !self.components.exists(c, c.name == l.to))[0].to])"
               rule: "!has(self.links) || self.links.all(l, self.components.exists(c, c.name == l.to))"
             - message: a link comes from no component
-              messageExpression: "'a link comes from ' + self.links.filter(l, !self.components.exists(c, c.name == l.from))[0].from + ', which is no component'"
+              messageExpression: "'a link comes from %s, which is no component'.format([self.links.filter(l, !self.components.exists(c, c.name == l.from))[0].from])"
               rule: "!has(self.links) || self.links.all(l, self.components.exists(c, c.name == l.from))"
           status:
             nullable: true

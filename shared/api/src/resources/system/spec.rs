@@ -26,11 +26,11 @@ use crate::{AppName, Label, Quantity, is_default, resources::Raw};
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [{
     "rule": "!has(self.links) || self.links.all(l, self.components.exists(c, c.name == l.to))",
-    "messageExpression": "'a link leads to ' + self.links.filter(l, !self.components.exists(c, c.name == l.to))[0].to + ', which is no component'",
+    "messageExpression": "'a link leads to %s, which is no component'.format([self.links.filter(l, !self.components.exists(c, c.name == l.to))[0].to])",
     "message": "a link leads to no component",
 }, {
     "rule": "!has(self.links) || self.links.all(l, self.components.exists(c, c.name == l.from))",
-    "messageExpression": "'a link comes from ' + self.links.filter(l, !self.components.exists(c, c.name == l.from))[0].from + ', which is no component'",
+    "messageExpression": "'a link comes from %s, which is no component'.format([self.links.filter(l, !self.components.exists(c, c.name == l.from))[0].from])",
     "message": "a link comes from no component",
 }]))]
 pub struct SystemSpec {
