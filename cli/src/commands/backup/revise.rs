@@ -40,8 +40,7 @@ fn revision(object: &DynamicObject) -> String {
 
 impl Renaming {
     pub fn learn(&mut self, saved: &DynamicObject, live: &DynamicObject) {
-        // What a vanishing owner owned would be collected with it, though its user may have asked to keep that.
-        self.uids.extend(saved.uid().zip(live.uid()).filter(|_| saved.metadata.deletion_timestamp.is_none()));
+        self.uids.extend(saved.uid().zip(live.uid()));
         // Another event under the same name has not been looked at.
         if saved.data["spec"] == live.data["spec"] {
             self.revisions.insert(revision(saved), revision(live));
