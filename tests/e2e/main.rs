@@ -2,6 +2,7 @@
 
 mod api;
 mod arrival;
+mod catalogue;
 mod chaos;
 mod charts;
 mod costs;
