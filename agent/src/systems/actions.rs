@@ -1,7 +1,7 @@
 //! Doing the actions that an order asks for, and undoing all others of its System.
 
 use transship_api::wire::SystemOrder;
-use transship_snapshot::{Kind, SIGNALLED};
+use transship_snapshot::{Kind, SIGNALLED, Signal};
 use transship_system::local::{Signals, with_signals};
 
 use super::site::Site;
@@ -16,8 +16,14 @@ impl Site {
         }
         let changes = wanted.iter().map(|(id, signals)| async move {
             let decide = |object: &_| with_signals(object, system, signals);
-            match self.mirror.get(id).map(|seen| decide(&seen)) {
-                Some(Some(_)) => self.change(id, None, decide).await.err().map(|failure| failure.to_string()),
+            let is_stale = |signal: &Signal| signal.is_of(system) && !signals.contains(signal);
+            match self.mirror.get(id) {
+                Some(seen) if decide(&seen).is_some() => {
+                    self.change(id, None, decide).await.err().map(|failure| failure.to_string())
+                }
+                Some(seen) if seen.is_halted() && seen.signals().iter().any(is_stale) => {
+                    Some(format!("the action on {id} is undone once its controller has seen the halt"))
+                }
                 None if id.kind == Kind::ConfigMap => Some(format!("{id}, which an onStop names, does not exist")),
                 _ => None,
             }

@@ -43,6 +43,8 @@ pub struct Sight {
     pub holdings_listed: bool,
     /// The kinds that have been listed, or why they have not.
     pub listed: BTreeMap<Kind, Result<(), String>>,
+    /// The custom kinds that the namespace has had objects of, once that has been asked.
+    pub occupied: Option<BTreeSet<Kind>>,
     /// Where the scalable custom kinds have their replicas.
     pub scales: BTreeMap<Kind, String>,
     /// By a guessed workload's UID: the port at which one of its pods has answered.

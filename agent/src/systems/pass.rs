@@ -115,7 +115,10 @@ impl Site {
     fn legibility(&self) -> Option<Result<(), String>> {
         let (needed, sight) = (self.needed_kinds(), self.mirror.sight.lock());
         let each: Option<Vec<_>> = needed.iter().map(|kind| sight.listed.get(kind).cloned()).collect();
-        each.filter(|_| sight.holdings_listed).map(|each| each.into_iter().collect())
+        // An order to clean up names no component, and an action may stand on a resource of any kind.
+        let has_custom =
+            sight.occupied.as_ref().is_some_and(|kinds| kinds.iter().all(|it| sight.listed.contains_key(it)));
+        each.filter(|_| sight.holdings_listed && has_custom).map(|each| each.into_iter().collect())
     }
 
     /// The agent's rights in a namespace go with it, so a refusal may only mean that there is nothing to read.

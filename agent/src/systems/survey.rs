@@ -3,7 +3,6 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use futures::{StreamExt, stream::FuturesUnordered};
-use tokio::sync::watch;
 use transship_snapshot::{Kind, Object};
 
 use super::{links::slice_kind, site::Site};
@@ -13,6 +12,7 @@ use crate::cluster::{SCAN_LASTS, ago};
 const UNWATCHED: [Kind; 3] = [Kind::Secret, Kind::ServiceAccount, Kind::PersistentVolumeClaim];
 /// An operator makes its objects in a burst, and one reading serves for all.
 const BURST: Duration = Duration::from_millis(500);
+const AFTER_FAILURE: Duration = Duration::from_secs(5);
 
 impl Site {
     /// The kinds without which nothing can be said.
@@ -28,46 +28,45 @@ impl Site {
         kinds
     }
 
+    fn occupied_kinds(&self) -> BTreeSet<Kind> {
+        self.mirror.sight.lock().occupied.clone().unwrap_or_default()
+    }
+
     /// Runs for ever. A kind that was once wanted stays watched.
     pub(super) async fn survey(&self) {
-        let (occupied, mut found) = watch::channel(BTreeSet::new());
         let watching = async {
             let (mut watched, mut watches) = (BTreeSet::new(), FuturesUnordered::new());
             let (mut orders, mut changed) = (self.orders.clone(), self.mirror.changed.subscribe());
             loop {
-                let wanted = self.needed_kinds().into_iter().chain(found.borrow().clone());
+                let wanted = self.needed_kinds().into_iter().chain(self.occupied_kinds());
                 watches.extend(wanted.filter(|it| watched.insert(*it)).map(|it| self.mirror.follow(&self.cluster, it)));
                 tokio::select! {
                     Ok(()) = orders.changed() => {}
                     _ = changed.changed() => {}
-                    _ = found.changed() => {}
                     Some(()) = watches.next() => {}
                 }
             }
         };
         let reading = async {
             loop {
-                let complete = self.read_unwatched(&occupied).await;
-                let _ = tokio::time::timeout(
-                    if complete { SCAN_LASTS } else { 10 * BURST },
-                    self.mirror.stirred.notified(),
-                )
-                .await;
+                let pause = if self.read_unwatched().await { SCAN_LASTS } else { AFTER_FAILURE };
+                let _ = tokio::time::timeout(pause, self.mirror.stirred.notified()).await;
                 tokio::time::sleep(BURST).await;
             }
         };
         tokio::join!(watching, reading);
     }
 
-    async fn read_unwatched(&self, occupied: &watch::Sender<BTreeSet<Kind>>) -> bool {
+    async fn read_unwatched(&self) -> bool {
         let needed: Vec<Kind> =
             self.needed_kinds().into_iter().filter(|it| it.is_custom() && Some(*it) != slice_kind()).collect();
-        let is_new = needed.iter().any(|kind| !occupied.borrow().contains(kind));
+        let is_new = needed.iter().any(|kind| !self.occupied_kinds().contains(kind));
         let scan = self.cluster.scan(ago(if is_new { BURST } else { SCAN_LASTS })).await;
         let mut complete = scan.is_ok();
         if let Ok(scan) = scan {
-            self.mirror.sight.lock().scales.extend(scan.scales.clone());
-            occupied.send_modify(|kinds| kinds.extend(&scan.occupied));
+            let mut sight = self.mirror.sight.lock();
+            sight.scales.extend(scan.scales.clone());
+            sight.occupied.get_or_insert_default().extend(&scan.occupied);
             self.mirror.changed.send_replace(());
         }
         if !needed.is_empty() && self.mirror.sight.lock().delay.is_none() {

@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
+use transship_api::AppName;
 
 use crate::{Object, workload::Halting};
 
@@ -13,6 +14,12 @@ pub const SIGNALLED: &str = "transship.dev/signalled";
 pub struct Signal {
     pub by: String,
     pub patch: Value,
+}
+
+impl Signal {
+    pub fn is_of(&self, system: &AppName) -> bool {
+        self.by.split('/').next() == Some(system.as_str())
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]

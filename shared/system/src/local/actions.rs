@@ -68,8 +68,8 @@ impl Signals {
 /// takes no new signal, and stays halted when it loses one.
 pub fn with_signals(object: &Object, system: &AppName, wanted: &[Signal]) -> Option<Object> {
     let standing = object.signals();
-    let is_others = |signal: &Signal| signal.by.split('/').next() != Some(system.as_str());
-    let mut signals: Vec<Signal> = standing.iter().filter(|it| is_others(it) || wanted.contains(it)).cloned().collect();
+    let mut signals: Vec<Signal> =
+        standing.iter().filter(|it| !it.is_of(system) || wanted.contains(it)).cloned().collect();
     // Any mark counts, since a halt may take several steps.
     let halting = object.resuming().is_some();
     signals.extend(wanted.iter().filter(|signal| !halting && !standing.contains(signal)).cloned());

@@ -102,24 +102,26 @@ impl Resource {
     }
 
     /// A workload that the score misses could run on in a cluster that is called cleared, so other signs count too.
-    pub(super) fn guess_by_name(&mut self, scene: &Scene<'_>, candidates: &[&Object], sets_owners: bool) {
+    pub(super) fn guess_by_name(&mut self, scene: &Scene<'_>, candidates: &[&Object]) {
         let is_new = |it: &&Object| self.found.get(&it.id().to_string()).is_none_or(|found| found.uid != it.uid());
         let mut open: Vec<&Object> =
             candidates.iter().copied().filter(|it| it.kind().is_workload()).filter(is_new).collect();
         open.sort_by_cached_key(|object| std::cmp::Reverse(self.naming(object)));
-        let mut rivals = None;
+        let has_none = self.found.values().all(|it| !it.id.kind.is_workload());
+        let (must_have_pods, mut rivals) = (self.closed && has_none && !scene.order.ports.is_empty(), None);
         for object in open {
             let (naming, earlier) = (self.naming(object), self.found.get(&object.id().to_string()));
-            let is_exact = |it: &Finding| {
-                scene.find(it).is_some_and(|it| it.kind().is_workload() && self.naming(it) == Naming::Exactly)
-            };
-            let lacks_pods = !self.anchored && !sets_owners;
+            let is_exact = |it: &Object| self.naming(it) == Naming::Exactly && self.writer(it) != Writer::Other;
+            let mut known = self.found.values().filter(|it| it.id.kind.is_workload()).filter_map(|it| scene.find(it));
+            let (lacks_pods, writer) = (!self.anchored, self.writer(object));
             let sign = match naming {
                 _ if earlier.is_some() => "it replaces one of its name",
                 _ if self.signs(object) => "the operator wrote it, and named it after the resource",
                 Naming::Exactly if lacks_pods => "it bears the resource's name",
-                _ if !lacks_pods || self.writer(object) == Writer::Other || self.found.values().any(is_exact) => {
-                    continue;
+                _ if !lacks_pods || writer == Writer::Other || known.any(is_exact) => continue,
+                _ if writer == Writer::Operator => "the operator wrote it, and no other workload is known",
+                Naming::Not if must_have_pods && self.score(object).is_timely() => {
+                    "it came in time, and the component is called and has no other workload"
                 }
                 Naming::Not if !self.score(object).spells_kind() => continue,
                 _ => "it bears the resource's name or kind, and no other workload is known",

@@ -17,7 +17,6 @@ use std::{
 
 pub use outcome::{Adoption, Outcome};
 use resource::{Finding, Resource};
-pub use score::{Score, otsu};
 use serde::{Deserialize, Serialize};
 use transship_api::{Moment, Span, resources::Certainty, wire::ComponentOrder};
 use transship_snapshot::{Object, ObjectId};
@@ -118,7 +117,7 @@ impl Resource {
             self.guess_by_score(scene, &candidates);
             outcome.is_open = true;
         }
-        self.guess_by_name(scene, &candidates, sets_owners);
+        self.guess_by_name(scene, &candidates);
         let ids = confirmed.iter().filter_map(|text| {
             text.split_once('/').and_then(|(kind, name)| Some(ObjectId::new(kind.parse().ok()?, name)))
         });

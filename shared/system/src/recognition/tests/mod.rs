@@ -10,7 +10,10 @@ use transship_api::{
 };
 use transship_snapshot::{APPLICATION, Kind, Object};
 
-use super::{Record, Scene, Score, otsu};
+use super::{
+    Record, Scene,
+    score::{Score, otsu},
+};
 use crate::{
     fixtures::{PORT, at, deployment, namespace, object, order, owned_by, parts, pod, resource, with},
     local::Objects,
@@ -90,6 +93,16 @@ fn nothing_is_guessed_where_nothing_belongs() {
     let unrelated = [running("id-keycloak", 9.0), running("example-kafka", 10.0), [others, owned]].concat();
     let mut objects = namespace(unrelated.into_iter().chain([resource("Keycloak", "id", 10.0)]));
     assert_eq!(Watch::of("id", objects.values().cloned()).look(&mut objects, 10.5), listing([]));
+}
+
+#[test]
+fn a_called_component_with_no_likely_workload_guesses_what_came_in_time() {
+    let mut objects = namespace([resource("Keycloak", "id", 0.0), deployment("sso", 0.0), deployment("mail", 60.0)]);
+    let mut watch = Watch::of("id", objects.values().cloned());
+    assert_eq!(
+        (watch.look(&mut objects, 0.5), watch.look(&mut objects, 70.0)),
+        (listing([]), listing([("sso", Guessed)]))
+    );
 }
 
 #[test]
