@@ -34,9 +34,7 @@ impl Format {
     pub fn text(self, value: &impl Serialize, page: impl FnOnce(&mut Page)) -> Result<String> {
         Ok(match self {
             Self::Json => serde_json::to_string_pretty(value)? + "\n",
-            Self::Yaml => {
-                serde_saphyr::to_string_with_options(value, serde_saphyr::ser_options! { prefer_block_scalars: false })?
-            }
+            Self::Yaml => transship_manifests::to_yaml(value)?,
             Self::Csv => anyhow::bail!(NO_CSV),
             Self::Table => {
                 let mut text = Page::default();

@@ -96,6 +96,7 @@ fn sessions() -> Routes {
 fn quotes() -> Routes {
     Router::new()
         .route("/quotes", post(public::quotes::post))
+        .route(public::system_preview::PATH, post(public::system_preview::post))
         .route(wire::FLEET_STATE, get(public::quotes::fleet))
         .route(wire::COST, get(public::cost::bill))
         .route(wire::MAKE_OR_BUY, get(public::cost::make_or_buy))

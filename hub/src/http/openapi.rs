@@ -126,6 +126,16 @@ fn describe_clusters(api: &mut Builder) {
         "responses": {"200": api.answer::<Decision>("Quotes, best first, and refusals")},
     });
     api.add("post", "/quotes", quote);
+    let mut namespace = api.parameter::<Namespace>("query", "namespace");
+    namespace["required"] = true.into();
+    let system = json!({"schema": {"type": "object", "required": ["apiVersion", "kind", "metadata", "spec"]}});
+    let preview = json!({
+        "summary": "A System's manifests, faults, placement and quote, before it is applied",
+        "parameters": [namespace],
+        "requestBody": {"required": true, "content": {"application/json": system, "application/yaml": system}},
+        "responses": {"200": api.answer::<super::public::system_preview::SystemPreview>("What would become of it")},
+    });
+    api.add("post", super::public::system_preview::PATH, preview);
     let state = json!({
         "summary": "An environment's nodes, prices and applications, as the planner has them",
         "parameters": [api.parameter::<Environment>("query", "environment")],

@@ -20,7 +20,7 @@ mod wiring;
 
 pub use graph::Graph;
 pub use plan::bytes;
-pub use render::{Fault, LinkService, Rendered, link_services, render};
+pub use render::{Fault, LinkService, Rendered, link_services, plain_manifests, render};
 pub use situation::{Connection, Fleet, Part, Situation};
 pub use step::{Outcome, step, unclean};
 pub use wiring::clean_up;

@@ -13,7 +13,7 @@ use transship_api::{
 use transship_snapshot::{Contents, Kind, Object, ObjectId};
 
 use super::object;
-use crate::manifests::Manifest;
+use transship_manifests::Manifest;
 
 /// The files' objects, by what becomes of them.
 #[derive(Default)]

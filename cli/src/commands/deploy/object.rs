@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use transship_api::{AppName, shorten};
 use transship_snapshot::{APPLICATION, Kind, Object};
 
-use crate::manifests::{Manifest, check_texts};
+use transship_manifests::{Manifest, check_texts};
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// Half of what Kubernetes allows for all annotations of an object.

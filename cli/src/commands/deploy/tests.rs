@@ -4,7 +4,7 @@ use transship_api::{AppKey, listed};
 use transship_snapshot::Object;
 
 use super::bundle::Bundle;
-use crate::manifests::parse;
+use transship_manifests::parse;
 
 const WEB: &str = include_str!("../../../../examples/web.yaml");
 

@@ -10,7 +10,7 @@ use transship_api::{
 };
 use transship_expression::{CLUSTER_VARIABLES, Expression};
 
-use crate::manifests::Manifest;
+use transship_manifests::Manifest;
 
 #[derive(Debug, PartialEq)]
 pub enum Proposal {
@@ -85,7 +85,7 @@ mod tests {
     const HEAD: &str = "apiVersion: transship.dev/v1alpha1\nkind: PlacementPolicy\nmetadata: {name: eu}\n";
 
     fn read(text: &str) -> Result<Vec<Proposal>> {
-        crate::manifests::parse("file", text)?.iter().filter_map(|it| Proposal::of(it).transpose()).collect()
+        transship_manifests::parse("file", text)?.iter().filter_map(|it| Proposal::of(it).transpose()).collect()
     }
 
     #[test]

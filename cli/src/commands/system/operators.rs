@@ -45,7 +45,7 @@ mod tests {
     use serde_json::{Value, from_value, json};
 
     use super::*;
-    use crate::manifests::parse;
+    use transship_manifests::parse;
 
     fn command(operator: Value) -> Result<String> {
         install_command(&"cache".parse()?, &from_value(operator)?)

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, bail};
 use k8s_openapi::api::core::v1::Namespace;
 use kube::ResourceExt;
-use serde_json::{Value, json};
+use serde_json::json;
 use transship_api::{
     AppKey, Environment,
     resources::{Recipe, Site, System},
 };
-use transship_system::{Fault, Graph, Rendered, link_services, render};
+use transship_system::{Fault, Graph, Rendered, plain_manifests, render};
 
 use super::{checking::Checker, documents::Documents, operators::install_command, stored};
 use crate::{
@@ -60,7 +60,8 @@ impl Render {
         if self.operators {
             return print(&format!("#!/bin/sh\nset -eu\n{}", lines("")));
         }
-        let objects = in_order(system, &components);
+        let (objects, notes) = plain_manifests(&system.name_any(), &system.spec, &components);
+        notes.into_iter().for_each(note);
         if output == Format::Json {
             if !commands.is_empty() {
                 note(format!("{FOR_THE_OWNER}: see --operators."));
@@ -139,26 +140,4 @@ fn install_commands(documents: &Documents) -> Result<Vec<String>, Vec<Fault>> {
         commands.extend(seen.insert(command.clone()).then_some(command));
     }
     Ok(commands)
-}
-
-/// Each component's objects, with what is referred to first, and then the Services that lead to it.
-fn in_order(system: &System, components: &[Rendered]) -> Vec<Value> {
-    let (name, mut objects) = (system.name_any(), Vec::new());
-    let services = link_services(&name, &system.spec);
-    for component in Graph::of(&system.spec).in_order().into_iter().filter_map(|number| components.get(number)) {
-        let mut own = component.manifests.clone();
-        own.sort_by_key(|object| object.id());
-        objects.extend(own.iter().map(|object| object.json().clone()));
-        for service in services.iter().filter(|service| service.to == component.name) {
-            let manifest = service.manifest(&name, component);
-            if manifest["spec"]["selector"].is_null() {
-                let (service, to) = (&service.name, &service.to);
-                note(format!(
-                    "component {to}: its pods are not known yet; give the Service {service} a selector, or apply the System"
-                ));
-            }
-            objects.push(manifest);
-        }
-    }
-    objects
 }

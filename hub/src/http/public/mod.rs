@@ -11,6 +11,7 @@ mod fact_changes;
 pub mod facts;
 pub mod generator;
 pub mod quotes;
+pub mod system_preview;
 mod waiting;
 
 use std::sync::Arc;

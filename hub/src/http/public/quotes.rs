@@ -44,7 +44,10 @@ pub async fn post(
 }
 
 /// Work that grows with the fleet stays off the threads that serve requests, and little of it runs at once.
-async fn in_turn<T: Send + 'static>(hub: &Hub, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Refusal> {
+pub(super) async fn in_turn<T: Send + 'static>(
+    hub: &Hub,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, Refusal> {
     let turn = hub.gate.filter_turn().await?;
     let done = tokio::task::spawn_blocking(move || {
         let _turn = turn;

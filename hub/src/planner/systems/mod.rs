@@ -5,6 +5,7 @@ mod desk;
 mod fleet;
 
 mod parts;
+mod preview;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
@@ -124,8 +125,7 @@ impl Planner {
         }
         let (rendered, mut faults) = parts::rendered(&stores, key, system, &site);
         let parts = self.parts((&stores, &memory), (key, system, &site), &rendered, &mut faults);
-        fleet.demands =
-            parts.iter().map(|part| part.latitude.iter().flat_map(|it| it.demand.clone()).collect()).collect();
+        fleet.demands = parts::demands(&parts);
         let is_sound = faults.is_empty();
         let (name, namespace, spec) = (&key.name, &site.namespace, &system.spec);
         let outcome =

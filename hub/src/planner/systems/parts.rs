@@ -102,8 +102,12 @@ impl Planner {
     }
 }
 
+pub fn demands(parts: &[Part<'_>]) -> Vec<Vec<transship_api::wire::PodGroup>> {
+    parts.iter().map(|part| part.latitude.as_ref().map(|it| it.demand.clone()).unwrap_or_default()).collect()
+}
+
 /// The versions and kinds of its manifests, and of the custom resources that it has in its home.
-fn needed_kinds<'a>(stores: &'a Stores, ledger: &Ledger, manifests: &'a [Object]) -> Vec<(&'a str, &'a str)> {
+pub fn needed_kinds<'a>(stores: &'a Stores, ledger: &Ledger, manifests: &'a [Object]) -> Vec<(&'a str, &'a str)> {
     let offered =
         ledger.homes.iter().filter_map(|home| stores.clusters.get(home)).flat_map(|home| home.offered.kinds());
     let used = offered.filter(|it| {
@@ -115,7 +119,7 @@ fn needed_kinds<'a>(stores: &'a Stores, ledger: &Ledger, manifests: &'a [Object]
 }
 
 /// A cluster without the operator is no candidate. One version of each kind is enough.
-fn need_operators(stores: &Stores, kinds: &[(&str, &str)], latitude: &mut Latitude) {
+pub fn need_operators(stores: &Stores, kinds: &[(&str, &str)], latitude: &mut Latitude) {
     let Latitude { admitted, refused, .. } = latitude;
     admitted.retain(|(cluster, _)| {
         let serves =

@@ -10,10 +10,12 @@ use transship_api::{
 };
 use transship_snapshot::{APPLICATION, EXCLUDE, Kind, Object};
 
+use crate::Graph;
+
 /// An object is stored with its manifest in an annotation, and Kubernetes allows 256 KiB for all of those.
 const MANIFEST_BYTES: usize = 100 << 10;
 
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error, serde::Serialize, schemars::JsonSchema)]
 #[error("component {component}: {message}")]
 pub struct Fault {
     pub component: Label,
@@ -180,9 +182,29 @@ pub fn link_services(system: &str, spec: &SystemSpec) -> Vec<LinkService> {
     services.into_values().collect()
 }
 
+/// Dependencies first: each component's objects, with what is referred to first, and then the Services that lead to it.
+/// It also names the Services that lack a selector.
+pub fn plain_manifests(system: &str, spec: &SystemSpec, components: &[Rendered]) -> (Vec<Value>, Vec<String>) {
+    let (services, mut objects, mut notes) = (link_services(system, spec), Vec::new(), Vec::new());
+    for component in Graph::of(spec).in_order().into_iter().filter_map(|number| components.get(number)) {
+        let mut own = component.manifests.clone();
+        own.sort_by_key(Object::id);
+        objects.extend(own.iter().map(|object| object.json().clone()));
+        for service @ LinkService { name, to, .. } in services.iter().filter(|service| service.to == component.name) {
+            let manifest = service.manifest(system, component);
+            if manifest["spec"]["selector"].is_null() {
+                let advice = format!("give the Service {name} a selector, or apply the System");
+                notes.push(format!("component {to}: its pods are not known yet; {advice}"));
+            }
+            objects.push(manifest);
+        }
+    }
+    (objects, notes)
+}
+
 impl LinkService {
     /// As a manifest. Only a workload's manifest says which pods are its own; any other gets no selector.
-    pub fn manifest(&self, system: &str, target: &Rendered) -> Value {
+    fn manifest(&self, system: &str, target: &Rendered) -> Value {
         let port = |it: &ServicePort| json!({"name": format!("tcp-{}", it.port), "port": it.port, "targetPort": it.target_port});
         let mut service = json!({
             "apiVersion": "v1",

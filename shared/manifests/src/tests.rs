@@ -1,5 +1,3 @@
-use std::fs;
-
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::json;
 
@@ -123,22 +121,6 @@ fn input_past_a_limit_is_refused() {
     let bomb = format!("a0: &a0 {}\n{}", "x".repeat(10_000), doubled.collect::<String>());
     assert!(failure(&bomb).contains("aliases written out"));
     assert!(failure(&both()[1].to_string().repeat(MOST_OBJECTS + 1)).contains("more than 10000 objects"));
-}
-
-#[test]
-fn a_folder_gives_its_manifests_in_any_encoding() {
-    let folder = tempfile::tempdir().unwrap();
-    let read = |recursive| Files { file: vec![folder.path().to_owned()], recursive }.read();
-    assert!(read(false).map(drop).unwrap_err().to_string().contains("has no file"));
-    let wide: Vec<u8> = format!("\u{feff}{A}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    fs::create_dir(folder.path().join("more")).unwrap();
-    for (name, bytes) in [("a.YAML", &wide[..]), ("more/b.yml", B.as_bytes()), ("README", b"["), ("._a.yaml", b"\xff")]
-    {
-        fs::write(folder.path().join(name), bytes).unwrap();
-    }
-    let found = |recursive| read(recursive).unwrap().into_iter().map(|manifest| manifest.json).collect::<Vec<_>>();
-    assert_eq!(found(false), both()[..1]);
-    assert_eq!(found(true), both());
 }
 
 fn any_json() -> impl Strategy<Value = Value> {

@@ -1,7 +1,9 @@
-//! Reads Kubernetes objects from files, folders and standard input, as `kubectl apply` would.
+//! Reads Kubernetes objects from text as `kubectl apply` would, and writes YAML that it reads back the same.
+//!
+//! Internal to Transship: these items change without notice. The crate does no I/O.
 
+mod own;
 mod scalar;
-mod sources;
 #[cfg(test)]
 mod tests;
 mod yaml;
@@ -9,13 +11,13 @@ mod yaml;
 use std::fmt;
 
 use anyhow::{Context, Result, bail, ensure};
+pub use own::{served, typed};
 use serde_json::{Map, Value};
-pub use sources::Files;
 use transship_api::{limits, shorten};
 
 /// Of all files together, and of one file's values in memory. Twice the largest snapshot leaves room for comments.
-const LARGEST_BYTES: usize = 2 * limits::SNAPSHOT_BYTES;
-const MOST_OBJECTS: usize = 10_000;
+pub const LARGEST_BYTES: usize = 2 * limits::SNAPSHOT_BYTES;
+pub const MOST_OBJECTS: usize = 10_000;
 
 /// An object that has an `apiVersion`, a `kind` and a name. It shows as where it stands and what it is.
 pub struct Manifest {
@@ -23,7 +25,7 @@ pub struct Manifest {
     pub json: Value,
 }
 
-pub struct Document {
+struct Document {
     line: usize,
     value: Value,
 }
@@ -96,11 +98,16 @@ pub fn check_texts(mapping: &Value) -> Result<()> {
 
 /// The objects in the text of one file.
 pub fn parse(file: &str, text: &str) -> Result<Vec<Manifest>> {
+    parse_within(file, text, LARGEST_BYTES)
+}
+
+/// As [`parse`], for a text whose values may take at most this much memory.
+pub fn parse_within(file: &str, text: &str, bytes: usize) -> Result<Vec<Manifest>> {
     // Files that were joined with `cat` keep their byte-order marks.
     let text = text.replace("\n\u{feff}", "\n");
     let documents: Box<dyn Iterator<Item = _>> = match json_documents(&text) {
         Some(documents) => Box::new(documents.into_iter().map(Ok)),
-        None => Box::new(yaml::Documents::new(&text)),
+        None => Box::new(yaml::Documents::new(&text, bytes)),
     };
     let mut all = Vec::new();
     for (number, document) in (1_usize..).zip(documents) {
@@ -109,6 +116,10 @@ pub fn parse(file: &str, text: &str) -> Result<Vec<Manifest>> {
         add(&mut all, place(line), tidied(value, 1).with_context(|| place(line))?)?;
     }
     Ok(all)
+}
+
+pub fn to_yaml(value: &impl serde::Serialize) -> Result<String> {
+    Ok(serde_saphyr::to_string_with_options(value, serde_saphyr::ser_options! { prefer_block_scalars: false })?)
 }
 
 /// JSON values one after another, as `jq` prints them. `None` for any other text.

@@ -7,25 +7,32 @@ use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::{Event, Options, Parser, ScalarStyle, StrInput};
 use transship_api::{limits, shorten};
 
-use super::{Document, LARGEST_BYTES, scalar};
+use super::{Document, scalar};
 
 /// What a value takes in memory besides its text.
 const NODE_BYTES: usize = size_of::<Value>();
 
-pub struct Documents<'a> {
+pub(crate) struct Documents<'a> {
     events: Parser<'a, StrInput<'a>>,
     line: usize,
     /// Each anchor's value and size.
     anchors: BTreeMap<usize, (Value, usize)>,
     /// The size of all values so far, with every alias written out.
     size: usize,
+    most: usize,
 }
 
 impl<'a> Documents<'a> {
-    pub fn new(text: &'a str) -> Self {
+    pub fn new(text: &'a str, most: usize) -> Self {
         let mut options = Options::default();
         options.set_emit_comments(false);
-        Self { events: Parser::new_from_str_with_options(text, options), line: 1, anchors: BTreeMap::new(), size: 0 }
+        Self {
+            events: Parser::new_from_str_with_options(text, options),
+            line: 1,
+            anchors: BTreeMap::new(),
+            size: 0,
+            most,
+        }
     }
 
     fn document(&mut self) -> Result<Option<Document>> {
@@ -53,8 +60,8 @@ impl<'a> Documents<'a> {
 
     fn grow(&mut self, bytes: usize) -> Result<()> {
         self.size += bytes;
-        let most = LARGEST_BYTES >> 20;
-        ensure!(self.size <= LARGEST_BYTES, "with its aliases written out it is above the limit of {most} MiB");
+        let most = self.most >> 20;
+        ensure!(self.size <= self.most, "with its aliases written out it is above the limit of {most} MiB");
         Ok(())
     }
 

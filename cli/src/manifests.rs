@@ -6,8 +6,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use transship_manifests::{LARGEST_BYTES, MOST_OBJECTS, Manifest, parse};
 
-use super::{LARGEST_BYTES, MOST_OBJECTS, Manifest, parse};
 use crate::{files::read_at_most, output::note};
 
 const ENDINGS: [&str; 3] = ["yaml", "yml", "json"];
@@ -70,4 +70,31 @@ impl Files {
 
 fn is_manifest(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ENDINGS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const A: &str =
+        "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n  labels: {app: web}\ndata:\n  page: |\n    é\n    2\n";
+    const B: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: b, labels: {app: web}}\ndata: {app: web}\n";
+
+    #[test]
+    fn a_folder_gives_its_manifests_in_any_encoding() {
+        let folder = tempfile::tempdir().unwrap();
+        let read = |recursive| Files { file: vec![folder.path().to_owned()], recursive }.read();
+        assert!(read(false).map(drop).unwrap_err().to_string().contains("has no file"));
+        let wide: Vec<u8> = format!("\u{feff}{A}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        fs::create_dir(folder.path().join("more")).unwrap();
+        for (name, bytes) in
+            [("a.YAML", &wide[..]), ("more/b.yml", B.as_bytes()), ("README", b"["), ("._a.yaml", b"\xff")]
+        {
+            fs::write(folder.path().join(name), bytes).unwrap();
+        }
+        let found = |recursive| read(recursive).unwrap().into_iter().map(|manifest| manifest.json).collect::<Vec<_>>();
+        let both = [A, B].map(|text| parse("text", text).unwrap().remove(0).json);
+        assert_eq!(found(false), both[..1]);
+        assert_eq!(found(true), both);
+    }
 }
