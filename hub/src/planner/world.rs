@@ -6,7 +6,7 @@ use kube::ResourceExt;
 use transship_api::{
     AppKey, ClusterName, Environment, Money, Span,
     identity::sha256_hex,
-    ledger::Ledger,
+    ledger::{Guess, Ledger},
     resources::{ASSUME_STOPPED, AUTOMATIC, Application, Migration, PINNED_UNTIL, RETRY, Site, Tariffs, UPLOADED},
     wire::PodGroup,
 };
@@ -73,6 +73,22 @@ pub(super) fn demand<'a>(ledger: &'a Ledger, world: &'a World<'_>) -> &'a [PodGr
         .or(deployed)
         .or(ledger.standby.sealed.as_ref().map(|sealed| &sealed.demand))
         .map_or(&[], Vec::as_slice)
+}
+
+/// Facts list no bare Pod, so they cannot say that one is gone.
+fn gone_guesses(stores: &Stores, application: &Application) -> Vec<Guess> {
+    let Some((status, site)) = application.status.as_ref().and_then(|it| Some((it, it.site.as_ref()?))) else {
+        return Vec::new();
+    };
+    let is_gone = |guess: &&Guess| {
+        let Some(known) = stores.clusters.get(&guess.cluster).filter(|it| !it.object.spec.forgotten) else {
+            return true;
+        };
+        let (kind, name) = guess.object.split_once('/').unwrap_or_default();
+        let is_complete = !known.workloads_unknown && !known.cuts_off(site) && known.open.contains(&site.namespace);
+        kind != "Pod" && is_complete && !known.lists(site, |workload| workload == name)
+    };
+    status.ledger.guesses.iter().filter(is_gone).cloned().collect()
 }
 
 /// What a cluster pays for one GiB to the internet, and in which currency.
@@ -187,6 +203,7 @@ impl Planner {
                 self.slots(memory, key)
             },
             bond,
+            gone_guesses: gone_guesses(stores, application),
             rehearse_after: Some(REHEARSE_AFTER),
             aborts: stores.migrations_of(key).filter(|it| it.spec.abort).map(|it| it.name_any()).collect(),
             retry: annotation(RETRY),

@@ -38,9 +38,20 @@ pub fn health(situation: &Situation<'_>, at: usize) -> (Health, String) {
 
 /// A cluster that does not report keeps what it said last. Guessed workloads come first, so that none is cut off.
 pub fn secondaries(situation: &Situation<'_>, at: usize) -> Vec<Secondary> {
-    let before = situation.before(at).map_or(&[][..], |before| &before.secondaries);
-    let is_open = |it: &Secondary| it.certainty == Certainty::Guessed && it.workload;
-    let guessed = before.iter().filter(|it| is_open(it)).filter_map(|it| it.cluster.as_ref());
+    // The ledger remembers them for a System that is new, or has only just taken the component back.
+    let remembered =
+        situation.parts[at].ledger().into_iter().flat_map(|ledger| &ledger.guesses).map(|guess| Secondary {
+            object: guess.object.clone(),
+            cluster: Some(guess.cluster.clone()),
+            certainty: Certainty::Guessed,
+            workload: true,
+            evidence: "its cluster has not reported on it again".to_owned(),
+        });
+    let before: Vec<Secondary> = match situation.before(at) {
+        Some(before) => before.secondaries.clone(),
+        None => remembered.collect(),
+    };
+    let guessed = before.iter().filter(|it| it.is_guessed_workload()).filter_map(|it| it.cluster.as_ref());
     let clusters: BTreeSet<&ClusterName> = situation.parts[at].holders().chain(guessed).collect();
     let mut all = Vec::new();
     for cluster in clusters.into_iter().filter(|cluster| !situation.fleet.is_gone(cluster)) {
@@ -54,7 +65,7 @@ pub fn secondaries(situation: &Situation<'_>, at: usize) -> Vec<Secondary> {
             None => all.extend(before.iter().filter(|it| it.cluster.as_ref() == Some(cluster)).cloned()),
         }
     }
-    all.sort_by_key(|it| !is_open(it));
+    all.sort_by_key(|it| !it.is_guessed_workload());
     all.truncate(limits::LISTED);
     all
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use transship_api::{
     AppKey, ClusterName,
     identity::sha256_hex,
-    resources::{Certainty, Raw, SystemStatus},
+    resources::{Raw, SystemStatus},
     wire::{ComponentOrder, ServiceOrder, ServicePort, SystemOrder},
 };
 
@@ -20,8 +20,7 @@ pub fn clean_up(system: AppKey) -> SystemOrder {
 pub fn orders(situation: &Situation<'_>, status: &SystemStatus) -> BTreeMap<ClusterName, SystemOrder> {
     let holders = |at: usize| -> BTreeSet<&ClusterName> {
         let shown = status.components.iter().filter(|shown| shown.name == *situation.label(at));
-        let guesses =
-            shown.flat_map(|shown| &shown.secondaries).filter(|it| it.certainty == Certainty::Guessed && it.workload);
+        let guesses = shown.flat_map(|shown| &shown.secondaries).filter(|it| it.is_guessed_workload());
         situation.parts[at].holders().chain(guesses.filter_map(|guess| guess.cluster.as_ref())).collect()
     };
     let holders: Vec<_> = (0..situation.parts.len()).map(holders).collect();

@@ -26,6 +26,11 @@ use crate::{
 /// On a Migration that deploys a component: a digest of its manifests.
 const DEPLOYS: &str = "transship.dev/deploys";
 
+/// Without its digest, it cannot pass for one that a user has aborted.
+fn withdrawal() -> serde_json::Value {
+    json!({"spec": {"abort": true}, "metadata": {"annotations": {DEPLOYS: null}}})
+}
+
 impl Planner {
     fn api<K: kube::Resource<Scope = kube::core::NamespaceResourceScope, DynamicType = ()>>(
         &self,
@@ -55,7 +60,7 @@ impl Planner {
             // It runs already, and was found only after the Migration was made.
             let is_needless = open.status.as_ref().is_some_and(|status| !status.from.is_empty());
             if is_needless || deployed().all(|(rendered, _)| rendered.application != open.spec.application) {
-                self.change(key, open.as_ref(), json!({"spec": {"abort": true}})).await?;
+                self.change(key, open.as_ref(), withdrawal()).await?;
             }
         }
         for (rendered, component) in deployed() {
@@ -147,7 +152,7 @@ impl Planner {
             }
             Some(open) if !open.phase().has_ended() && open.spec.abort => return Ok(()),
             Some(open) if !open.phase().has_ended() => {
-                return Ok(self.change(member, *open, json!({"spec": {"abort": true}})).await?);
+                return Ok(self.change(member, *open, withdrawal()).await?);
             }
             // A user's abort stands until the manifest changes or the Migration is deleted.
             Some(ended) if is_same && ended.status.as_ref().is_some_and(|it| it.code == Some(Why::Aborted)) => {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use transship_api::{
     AppKey, AppName, ClusterName,
-    resources::{Certainty, System, SystemSpec, SystemStatus},
+    resources::{System, SystemSpec, SystemStatus},
     wire::{SystemOrder, SystemReport},
 };
 use transship_protocol::hub::Bond;
@@ -103,15 +103,8 @@ impl Systems {
     /// What its System says to an application. Until that System has been stepped, it says to wait.
     pub fn bond(&self, stores: &Stores, key: &AppKey) -> Option<Bond> {
         let mut naming = stores.systems_in(&key.namespace).filter(|(_, system)| names(system, &key.name));
-        naming.find_map(|(system_key, system)| {
-            let told =
-                self.bonds.get(system_key).map_or(Some(Bond::default()), |bonds| bonds.get(&key.name).cloned())?;
-            let shown =
-                system.status.iter().flat_map(|status| &status.components).filter(|it| it.application == key.name);
-            let guesses =
-                shown.flat_map(|it| &it.secondaries).filter(|it| it.certainty == Certainty::Guessed && it.workload);
-            let guesses = guesses.filter_map(|guess| Some((guess.cluster.clone()?, guess.object.clone()))).collect();
-            Some(Bond { guesses, ..told })
+        naming.find_map(|(system, _)| {
+            self.bonds.get(system).map_or(Some(Bond::default()), |bonds| bonds.get(&key.name).cloned())
         })
     }
 

@@ -104,6 +104,9 @@ pub struct Ledger {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(with = "BTreeMap<String, Vec<String>>")]
     pub remains: BTreeMap<ClusterName, Vec<String>>,
+    /// Workloads that its operator may have made, and that nothing stops. They outlast the System that guessed them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub guesses: Vec<Guess>,
     /// The clusters where moves with `volumes: Copy` have left claims.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(with = "BTreeMap<String, Kept>")]
@@ -154,6 +157,13 @@ pub struct Round {
 pub struct Survey {
     /// An agent holds an epoch that this hub did not issue, so every possible holder must answer.
     pub frozen: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Guess {
+    pub cluster: ClusterName,
+    /// Such as `Deployment/db`.
+    pub object: String,
 }
 
 /// A top-level workload, and the labels that select its pods.

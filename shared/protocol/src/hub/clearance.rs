@@ -2,7 +2,7 @@
 
 use transship_api::{
     ClusterName, Span,
-    ledger::{Holder, Reason, Role, Why},
+    ledger::{Guess, Holder, Reason, Role, Why},
     listed,
     resources::AuditKind,
     wire::Report,
@@ -81,13 +81,10 @@ pub(super) fn doubt(turn: &mut Turn<'_>, refused_event: Option<&Reason>) -> Opti
 fn missing_confirmations(turn: &Turn<'_>) -> Option<Reason> {
     let holders = turn.ledger.holders.iter().filter_map(|(cluster, holder)| holder_doubt(turn, cluster, holder));
     let bystanders = turn.world.clusters.iter().filter_map(|(cluster, member)| bystander_doubt(turn, cluster, member));
-    let guesses = turn.world.controls.bond.iter().flat_map(|bond| &bond.guesses);
-    let guesses =
-        guesses.filter(|(cluster, _)| turn.permission(cluster) != Permission::Allowed).map(|(cluster, object)| {
-            format!(
-                "{object} in {cluster} may be its operator's; list it under `confirmed` or `rejected` in the System"
-            )
-        });
+    let guesses = turn.ledger.guesses.iter().filter(|guess| turn.permission(&guess.cluster) != Permission::Allowed);
+    let guesses = guesses.map(|Guess { cluster, object }| {
+        format!("{object} in {cluster} may be its operator's; delete it, or list it as `confirmed` or `rejected` in its System")
+    });
     let doubts: Vec<String> = guesses.chain(holders).chain(bystanders).take(DOUBTS_TOLD).collect();
     let blocked = turn.ledger.moving().filter(|moving| moving.blocked).and_then(|moving| moving.reason.as_ref());
     let aside = blocked.map(|reason| format!("; the move is blocked: {reason}")).unwrap_or_default();

@@ -69,6 +69,7 @@ pub fn step(stored: &Ledger, world: &World<'_>) -> Outcome {
     let refused_event = events::take_in(&mut turn);
     // Also during a survey, lest a restriction that comes and goes meanwhile leave no trace.
     data::restriction::track(&mut turn);
+    moving::linked::track_guesses(&mut turn);
     survey::conduct(&mut turn);
     let mut outlook = rehearsal::Outlook::Unchanged;
     if turn.ledger.survey.is_none() {

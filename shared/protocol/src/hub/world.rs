@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use transship_api::{
     AppKey, ClassName, ClusterName, Labels, Moment, Money, SnapshotId, Span, Taint,
     identity::PublicKeys,
-    ledger::{Cause, Quote, Reason, Why},
+    ledger::{Cause, Guess, Quote, Reason, Why},
     resources::{ApplicationSpec, Deploy, Mappings, PlacementPolicySpec},
     wire::{PodGroup, Report},
 };
@@ -81,6 +81,8 @@ pub struct Controls {
     pub advice: Option<Advice>,
     /// Set for a component of a System.
     pub bond: Option<Bond>,
+    /// The ledger's guesses that the facts of their clusters no longer list.
+    pub gone_guesses: Vec<Guess>,
     /// The application's DataRelease.
     pub release: Option<Release>,
     /// How the last delivery of an announcement ended: its id, and why it failed if it did.

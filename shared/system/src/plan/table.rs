@@ -85,7 +85,7 @@ impl<'a> Table<'a> {
         let (Some(latitude), admitted) = (&part.latitude, self.admitted(component)) else { return Vec::new() };
         let moving = part.ledger().and_then(|ledger| ledger.handing_over());
         let committed = moving.is_some_and(|moving| moving.step() > Step::Check) && part.arriving().is_some();
-        let has_preferred = admitted.iter().any(|(_, preferred)| *preferred);
+        let has_preferred = latitude.home_is_preferred || admitted.iter().any(|(_, preferred)| *preferred);
         let choice = |(cluster, name): (usize, &ClusterName)| {
             let (plain, arrives) = (Choice { cluster, ..Choice::default() }, part.arriving() == Some(name));
             if committed {

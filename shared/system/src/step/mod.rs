@@ -23,7 +23,7 @@ use crate::{
 pub struct Outcome {
     pub status: SystemStatus,
     pub orders: BTreeMap<ClusterName, SystemOrder>,
-    /// For the Applications that count as its components. Their `guesses` are left to whoever reads the status.
+    /// For the Applications that count as its components.
     pub bonds: BTreeMap<AppName, Bond>,
     /// It is to be stepped again soon, since an agent or a private cluster is about to answer.
     pub too_early: bool,
@@ -140,7 +140,7 @@ fn bonds(situation: &Situation<'_>, status: &SystemStatus) -> BTreeMap<AppName, 
             awaited: awaited.map(|message| Reason::new(Why::Linked, message)),
             is_under_way,
             stopped_by: Some(shown.stopped_by.clone()),
-            guesses: Vec::new(),
+            guesses: Some(shown.guesses().collect()),
         };
         Some((shown.application.clone(), bond))
     };

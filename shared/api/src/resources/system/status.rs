@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     AppName, ClassName, ClusterName, Label, Moment, Money, is_default,
-    ledger::Reason,
+    ledger::{Guess, Reason},
     resources::{Conditions, Site},
 };
 
@@ -60,6 +60,20 @@ pub struct ComponentStatus {
     /// What its operator has made, and the evidence.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub secondaries: Vec<Secondary>,
+}
+
+impl ComponentStatus {
+    /// The workloads that are only watched, and so are neither stopped nor moved.
+    pub fn guesses(&self) -> impl Iterator<Item = Guess> {
+        let open = self.secondaries.iter().filter(|it| it.is_guessed_workload());
+        open.filter_map(|it| Some(Guess { cluster: it.cluster.clone()?, object: it.object.clone() }))
+    }
+}
+
+impl Secondary {
+    pub fn is_guessed_workload(&self) -> bool {
+        self.certainty == Certainty::Guessed && self.workload
+    }
 }
 
 /// A component's place in the plan, and the question that the plan answers.

@@ -3,7 +3,7 @@
 
 use transship_api::{
     ClusterName, Label,
-    ledger::{Cause, Decision, Ledger, Move, Reason, Role, Step, Why},
+    ledger::{Cause, Decision, Guess, Ledger, Move, Reason, Role, Step, Why},
     resources::Planned,
     wire::PodGroup,
 };
@@ -27,8 +27,8 @@ pub struct Bond {
     pub is_under_way: bool,
     /// The components that it has a stop signal for. Absent: not known yet.
     pub stopped_by: Option<Vec<Label>>,
-    /// Workloads that its operator may have made, and that nothing stops.
-    pub guesses: Vec<(ClusterName, String)>,
+    /// Absent: not known yet.
+    pub guesses: Option<Vec<Guess>>,
 }
 
 /// Where an application could be.
@@ -40,6 +40,7 @@ pub struct Latitude {
     pub request: Option<String>,
     /// It would leave a home that its policy does not prefer.
     pub seeks_preferred: bool,
+    pub home_is_preferred: bool,
     /// Why it cannot set out.
     pub held: Option<Reason>,
     /// The other clusters that would admit it if they have room, each with whether it is preferred.
@@ -56,7 +57,12 @@ pub fn latitude(ledger: &Ledger, world: &World<'_>) -> Option<Latitude> {
     }
     let (request, home) = (request(turn), ledger.homes.first());
     let asked = request.filter(|it| home.is_none_or(|home| it.deploy.is_none() && it.to != [home.clone()]));
-    let need = triggers::need(turn).filter(|cause| *cause != Cause::System).or(asked.map(Request::cause));
+    let is_met =
+        |it: &Request| ledger.moving().is_some_and(|moving| moving.uid == it.uid && moving.step() >= Step::CutOver);
+    let asked = asked.filter(|request| !is_met(request));
+    let need = triggers::need(turn)
+        .filter(|cause| !matches!(cause, Cause::System | Cause::Preference))
+        .or(asked.map(Request::cause));
     let origin = match request.and_then(|request| request.deploy.as_ref()).filter(|_| home.is_none()) {
         Some(deployed) => draft::from_manifests(turn, deployed),
         None => draft::origin(turn, need.unwrap_or(Cause::System)),
@@ -84,11 +90,22 @@ pub fn latitude(ledger: &Ledger, world: &World<'_>) -> Option<Latitude> {
         need,
         request: request.map(|request| request.uid.clone()),
         seeks_preferred: seeks_preferred(turn),
+        home_is_preferred: home.is_some_and(|home| choice::is_preferred(turn, home)),
         held: blocker.or(pinned).or(aborted),
         admitted,
         refused,
         demand,
     })
+}
+
+/// While a System watches the guesses, its word counts. Without one, each stands until its cluster has lost it.
+pub(in crate::hub) fn track_guesses(turn: &mut Turn<'_>) {
+    let controls = &turn.world.controls;
+    match controls.bond.as_ref().map(|bond| &bond.guesses) {
+        Some(Some(guesses)) => turn.ledger.guesses.clone_from(guesses),
+        Some(None) => {}
+        None => turn.ledger.guesses.retain(|guess| !controls.gone_guesses.contains(guess)),
+    }
 }
 
 fn request<'a>(turn: &Turn<'a>) -> Option<&'a Request> {

@@ -11,7 +11,7 @@ mod economy;
 mod estimate;
 mod finish;
 pub(super) mod late_edit;
-mod linked;
+pub(super) mod linked;
 mod placement;
 mod plan;
 mod prepare;

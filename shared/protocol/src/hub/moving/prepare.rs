@@ -86,6 +86,13 @@ pub(super) fn check(turn: &mut Turn<'_>, moving: &Move) {
     let others = moving.from.iter().filter(|home| Some(*home) != moving.source.as_ref() && !turn.is_silent(home));
     let tasks: Vec<_> =
         others.map(|cluster| (cluster.clone(), federation::task_kind(turn, cluster))).chain(arriving).collect();
+    // The time that it waited for its System does not count against a check that has to be made again.
+    let has_waited = moving.reason.as_ref().is_some_and(|reason| reason.code == Why::Linked);
+    if has_waited && tasks.iter().any(|(cluster, kind)| *progress(turn, moving, cluster, *kind) == Progress::Pending) {
+        let now = turn.world.now;
+        edit(turn, |moving| moving.steps.last_mut().into_iter().for_each(|check| check.started = now));
+        return wait(turn, None);
+    }
     let primary_named = turn.world.spec.primary.is_some() && turn.world.spec.primary == moving.source;
     let follows = |turn: &Turn<'_>, home: &ClusterName| federation::tie(turn, home) >= Tie::Follows;
     let mut all_done = true;

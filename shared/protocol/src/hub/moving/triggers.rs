@@ -50,7 +50,10 @@ fn begin_next(turn: &mut Turn<'_>, demands: &Demands<'_>) {
 
 /// A move that has done nothing yet, or is blocked after it has done its part, makes way for another.
 fn reconsider(turn: &mut Turn<'_>, moving: &Move, demands: &Demands<'_>) {
-    let pressed = demands.request.is_some() || demands.need.is_some();
+    // The plan of a System that answers a user's request is no rival of that request.
+    let is_own_plan = moving.step() == Step::Plan
+        && demands.need.is_some_and(|need| matches!(need, Cause::System | Cause::Preference));
+    let pressed = demands.request.is_some() || (demands.need.is_some() && !is_own_plan);
     match (moving.step(), moving.cause) {
         (Step::Plan, Cause::Manual | Cause::Deploy) if !demands.still_asked => {
             supersede(turn, "its Migration was deleted")

@@ -1,10 +1,10 @@
 //! A component of a System: the plan narrows and delays its moves, and changes no promise.
 
 use transship_api::{
-    ledger::Reason,
+    ledger::{Guess, Reason},
     resources::{Planned, STOP_SIGNALLED},
 };
-use transship_protocol::hub::Bond;
+use transship_protocol::hub::{Bond, Request};
 
 use super::story::*;
 
@@ -28,8 +28,28 @@ fn it_is_checked_at_once_and_starts_when_its_turn_comes() {
     assert_eq!((story.last_move().cause, story.last_move().step()), (Cause::System, Phase::Check));
     story.pass("10m");
     assert_eq!((story.copies(), story.last_move().step()), (vec![CLOUD], Phase::Check));
+    // Every cluster has to answer an event afresh, long after the check's time-out.
+    story.after(Classify(NC));
     plan(&mut story, CLOUD_2, |_| {});
     story.assert_only_in(&[CLOUD_2]);
+    assert!(story.ledger().setbacks.is_empty() && story.noted(AuditKind::Decided) == 1);
+}
+
+#[test]
+fn a_users_move_that_was_blocked_goes_when_the_plan_lets_it() {
+    let mut story = Story::of(&[CLOUD]);
+    plan(&mut story, CLOUD, |_| {});
+    let asked = Request { name: "by-hand".into(), uid: "u".into(), to: vec![name(CLOUD_2)], ..Request::default() };
+    story.store.requests.push(asked);
+    let answer = |bond: &mut Bond| bond.planned.as_mut().unwrap().request = Some("u".into());
+    plan(&mut story, CLOUD, |bond| {
+        answer(bond);
+        bond.refusal = linked();
+    });
+    assert_eq!(story.blocked(), Some(Why::Linked));
+    plan(&mut story, CLOUD_2, answer);
+    story.assert_only_in(&[CLOUD_2]);
+    assert_eq!((story.last_move().name.as_str(), story.last_move().ending), ("by-hand", Some(Ending::Succeeded)));
 }
 
 #[test]
@@ -79,10 +99,15 @@ fn a_plan_for_an_earlier_classification_does_not_end_its_wish() {
 fn a_guess_in_a_forbidden_cluster_keeps_it_from_being_cleared() {
     let mut story = Story::of(&[PREMISE]);
     story.after(Classify(C));
-    for (cluster, cleared) in [(CLOUD, false), (PREMISE, true)] {
-        plan(&mut story, PREMISE, |bond| bond.guesses = vec![(name(cluster), "Deployment/db".to_owned())]);
+    let guess = |cluster| vec![Guess { cluster: name(cluster), object: "Deployment/db".to_owned() }];
+    for (cluster, cleared) in [(PREMISE, true), (CLOUD, false)] {
+        plan(&mut story, PREMISE, |bond| bond.guesses = Some(guess(cluster)));
         assert_eq!(story.is(CLEARED), cleared, "{}", story.message(CLEARED));
     }
+    story.control(|controls| controls.bond = None);
+    assert!(!story.is(CLEARED), "deleting the System stops nothing");
+    story.control(|controls| controls.gone_guesses = guess(CLOUD));
+    assert!(story.is(CLEARED));
 }
 
 #[test]
