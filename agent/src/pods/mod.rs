@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use futures::future::join;
 use k8s_openapi::api::{coordination::v1::Lease, core::v1::Node};
 use kube::{Api, Client};
-pub use pod::{Origin, Owners, Pod};
+pub use pod::{Origin, Owners, Pod, WITHHELD};
 pub use stranded::end_stranded;
 pub use tracker::Tracker;
 use transship_api::{Moment, Span};

@@ -20,6 +20,8 @@ const CRON_DIGITS: usize = 8;
 /// Keeps a Holding small under an operator that names each Job anew.
 const MOST_CONTROLLERS: usize = 2_000;
 const PROBLEM_CHARACTERS: usize = 200;
+/// What a private cluster says in place of a message that may name its nodes.
+pub const WITHHELD: &str = "the cluster keeps the details private";
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -202,7 +204,7 @@ impl Pod {
         let waiting = self.containers().filter_map(|state| state.waiting.as_ref());
         let stuck = waiting.filter(|why| !matches!(why.reason.as_str(), "" | "ContainerCreating" | "PodInitializing"));
         let why = stuck.chain(self.status.conditions.iter().filter(|why| why.reason == "Unschedulable")).next()?;
-        let message = if private { "the cluster keeps the details private" } else { &why.message };
+        let message = if private { WITHHELD } else { &why.message };
         Some(shorten(&format!("Pod/{}: {}: {message}", self.name(), why.reason), PROBLEM_CHARACTERS))
     }
 }

@@ -19,7 +19,7 @@ const VANISHED_FOR: Span = Span::from_secs(3_600);
 pub struct Tracker {
     known: Mutex<Known>,
     /// The hub is to hear nothing of the nodes.
-    private: bool,
+    pub private: bool,
 }
 
 #[derive(Default)]

@@ -174,12 +174,12 @@ impl Step<'_> {
         if !movers.ensure(&wanted).await? {
             return Ok(false);
         }
-        let until = Instant::now() + FOLLOW_FOR;
+        let (until, private) = (Instant::now() + FOLLOW_FOR, self.executor.tracker.private);
         let looks = cargoes.values().zip(&wanted).map(|(cargo, mover)| {
             let goal = Goal::of(last, cargo.is_exclusive(&claims), !mover.settings.expected.is_empty());
             let (arrival, cluster) = (&arrival, &cluster);
             async move {
-                let status = follow(cluster, &mover.name(), until, |stage| goal.ends_the_wait(stage)).await?;
+                let status = follow(cluster, &mover.name(), private, until, |stage| goal.ends_the_wait(stage)).await?;
                 arrival.note_stage(cargo, &status.stage, snapshot).await?;
                 goal.judge(status)
             }

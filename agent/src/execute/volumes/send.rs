@@ -84,7 +84,9 @@ impl Step<'_> {
         }
         // The first time they are only starting, and the destination waits for them anyway.
         let watched = wanted.iter().filter(|_| self.memory.attempts.gauge.is_some());
-        let looks = watched.map(|it| async move { follow(&self.objects, &it.name(), Instant::now(), |_| true).await });
+        let private = self.executor.tracker.private;
+        let looks =
+            watched.map(|it| async move { follow(&self.objects, &it.name(), private, Instant::now(), |_| true).await });
         let mut trouble = String::new();
         for status in Objects::each(looks).await.into_iter().flatten() {
             match status.stage {
