@@ -37,8 +37,7 @@ pub async fn run(options: Run, own: Namespace) -> anyhow::Result<()> {
     let hub = Arc::new(Hub::new(&options, Arc::new(Identity::new(client.clone(), &own)))?);
 
     let snapshots = Snapshots { hub: hub.clone(), peer_keys: options.peer_keys };
-    let mut executor = Executor::new(client.clone(), &own, opened.clone(), snapshots, prices.is_some());
-    executor.mover_image = mover_image;
+    let executor = Executor::new(client.clone(), &own, opened.clone(), snapshots, mover_image, prices.is_some());
     let systems = Systems::new(client.clone(), opened.clone(), executor.holdings.api());
     let (mut inventory, health) = (Inventory::new(opened), Arc::new(Health::new()));
     inventory.private = prices.is_some();

@@ -181,8 +181,8 @@ impl Deletion<'_> {
         let leaving: BTreeSet<ObjectId> = workloads.iter().chain(dependencies).map(Object::id).collect();
         let owners = Owners::of(self.spec);
         let is_user = |object: &Object| match object.kind() {
-            _ if leaving.contains(&object.id()) || self.goes_along(object, &leaving) || object.verifies() => false,
-            _ if object.is_mover() => false,
+            _ if leaving.contains(&object.id()) || self.goes_along(object, &leaving) => false,
+            _ if object.verifies() || object.is_mover() => false,
             Kind::Job | Kind::Pod if object.is_finished() => false,
             Kind::Pod => !Pod::deserialize(object.json()).is_ok_and(|pod| owners.own(&pod.origin())),
             Kind::ReplicaSet => object.controller().is_none_or(|(_, name)| !owners.names.contains(name)),

@@ -45,7 +45,7 @@ pub struct Executor {
     pub outbox: Outbox,
     snapshots: Snapshots,
     /// Without one, no volume is copied.
-    pub mover_image: Option<MoverImage>,
+    mover_image: Option<MoverImage>,
     tracker: Tracker,
     queue: Queue<AppKey>,
     slots: Mutex<BTreeMap<Namespace, Neighbours>>,
@@ -60,14 +60,21 @@ struct Neighbours {
 }
 
 impl Executor {
-    pub fn new(client: Client, own: &Namespace, opened: OpenNamespaces, snapshots: Snapshots, private: bool) -> Self {
+    pub fn new(
+        client: Client,
+        own: &Namespace,
+        opened: OpenNamespaces,
+        snapshots: Snapshots,
+        mover_image: Option<MoverImage>,
+        private: bool,
+    ) -> Self {
         Self {
             holdings: Holdings::new(client.clone(), own),
             client,
             catalog: Arc::default(),
             opened,
             snapshots,
-            mover_image: None,
+            mover_image,
             outbox: Outbox::default(),
             tracker: Tracker::new(private),
             queue: Queue::default(),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use kube::ResourceExt;
 use serde::{Deserialize, de::IgnoredAny};
 use transship_api::{Labels, shorten, wire::PodGroup};
-use transship_snapshot::workload::PodNeeds;
+use transship_snapshot::workload::{DEFAULT_GRACE_SECONDS, PodNeeds};
 
 use crate::{
     cluster::{Lean, LocalCopy},
@@ -14,7 +14,6 @@ use crate::{
 
 pub type Pod = Lean<Spec, Status>;
 
-const DEFAULT_GRACE_SECONDS: u64 = 30;
 /// A CronJob names each Job after its time, in minutes since 1970.
 const CRON_DIGITS: usize = 8;
 /// Keeps a Holding small under an operator that names each Job anew.

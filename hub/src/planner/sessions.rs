@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use transship_api::{
     AppKey, ClusterName, SnapshotId,
-    identity::{PublicKeys, sha256_hex},
+    identity::{PublicKeys, short_digest},
     ledger::{Stance, TaskKind},
     wire::{Bids, Order, Orders, Poll, Questions, Report, Room},
 };
@@ -60,7 +60,7 @@ impl Planner {
             // What was reported before a silence may be long outdated, so that also begins a session.
             if agent.boot != poll.boot || !was_live {
                 let unique = format!("{}/{}/{}", self.term, poll.boot, self.began.elapsed().as_nanos());
-                (agent.boot, agent.session) = (poll.boot.clone(), format!("{:.16}", sha256_hex(unique.as_bytes())));
+                (agent.boot, agent.session) = (poll.boot.clone(), short_digest(unique.as_bytes()));
                 (agent.room_serial, agent.reports) = (0, Default::default());
                 agent.systems.reports = Default::default();
             }

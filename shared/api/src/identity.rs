@@ -27,6 +27,11 @@ pub fn sha256_hex(bytes: &[u8]) -> String {
     hex::encode(digest::digest(&digest::SHA256, bytes))
 }
 
+/// The first 64 bits of [`sha256_hex`]: enough to tell things apart, and no defence against a forger.
+pub fn short_digest(bytes: &[u8]) -> String {
+    format!("{:.16}", sha256_hex(bytes))
+}
+
 pub fn random_hex(bytes: usize) -> Result<String, KeyError> {
     let mut random = vec![0; bytes];
     rand::fill(&mut random).map_err(|_| KeyError::NoRandomness)?;

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use transship_api::{
     ClusterName,
-    identity::sha256_hex,
+    identity::short_digest,
     ledger::{Cause, Lapse, Reason, Why},
     resources::Requires,
     shorten,
@@ -49,7 +49,7 @@ fn verdict<'a>(turn: &Turn<'a>, cluster: &ClusterName, requires: &Requires) -> O
 }
 
 fn digest(requires: &Requires) -> String {
-    format!("{:.16}", sha256_hex(requires.expression.as_bytes()))
+    short_digest(requires.expression.as_bytes())
 }
 
 pub(super) fn is_known_to_fail(turn: &Turn<'_>, cluster: &ClusterName) -> bool {

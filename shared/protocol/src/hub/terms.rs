@@ -2,7 +2,7 @@
 
 use transship_api::{
     ClusterName,
-    identity::sha256_hex,
+    identity::short_digest,
     is_default,
     ledger::Ledger,
     resources::Replicas,
@@ -49,5 +49,5 @@ pub(super) fn digest(ledger: &Ledger, world: &World<'_>, cluster: &ClusterName) 
     if is_default(&terms) {
         return String::new();
     }
-    format!("{:.16}", sha256_hex(&serde_json::to_vec(&terms).unwrap_or_default()))
+    short_digest(&serde_json::to_vec(&terms).unwrap_or_default())
 }

@@ -3,7 +3,7 @@
 
 use transship_api::{
     ClusterName, Moment, Span,
-    identity::sha256_hex,
+    identity::short_digest,
     ledger::{Announcement, ClusterEndpoint, Endpoint, Step},
     limits, shorten,
 };
@@ -61,7 +61,7 @@ fn reported<'a>(turn: &Turn<'a>, home: &ClusterName) -> Option<&'a Vec<Endpoint>
 
 fn audience(turn: &Turn<'_>) -> Option<String> {
     let cut_over = turn.world.spec.cut_over.as_ref().filter(|it| it.has_audience())?;
-    Some(format!("{:.16}", sha256_hex(&serde_json::to_vec(&(&cut_over.webhook, &cut_over.dns)).unwrap_or_default())))
+    Some(short_digest(&serde_json::to_vec(&(&cut_over.webhook, &cut_over.dns)).unwrap_or_default()))
 }
 
 /// Nobody is told of a placement that is empty or still to report, nor, for a while, of a missing address.

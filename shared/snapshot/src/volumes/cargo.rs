@@ -14,9 +14,8 @@ use crate::{
     DigestKey, Kind, Object,
     fit::Source,
     object::{items, parsed},
+    workload::DEFAULT_GRACE_SECONDS,
 };
-
-const DEFAULT_GRACE_SECONDS: u64 = 30;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]

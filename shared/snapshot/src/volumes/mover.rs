@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 use transship_api::{
     AppName, Quantity,
-    identity::sha256_hex,
+    identity::short_digest,
     wire::{MOVER_SCRATCH, MOVER_SETTINGS, MOVER_VOLUMES, MoverSettings, Side},
 };
 
@@ -51,7 +51,7 @@ pub struct Mover<'a> {
 }
 
 fn short(text: &str) -> String {
-    format!("{:.16}", sha256_hex(text.as_bytes()))
+    short_digest(text.as_bytes())
 }
 
 /// Selects an application's movers and their Secrets.

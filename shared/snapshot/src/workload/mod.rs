@@ -20,6 +20,9 @@ use crate::{
     object::{items, parsed, text},
 };
 
+/// The grace period of a pod that states none.
+pub const DEFAULT_GRACE_SECONDS: u64 = 30;
+
 /// Labels that the API server adds to the pods of a Job, in both generations.
 pub(crate) const JOB_LABELS: [&str; 4] =
     ["controller-uid", "job-name", "batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-name"];

@@ -11,7 +11,7 @@ use transship_api::{
     shorten,
 };
 
-use super::{block, economy, edit, end, enter, has_taken, late_edit, start, wait};
+use super::{block, economy, edit, end, enter, has_taken, late_edit, start, switch, wait};
 use crate::hub::{data::kept, turn::Turn};
 
 pub(super) fn cut_over(turn: &mut Turn<'_>, moving: &Move) {
@@ -93,7 +93,7 @@ pub(super) fn retire(turn: &mut Turn<'_>, moving: &Move) {
 }
 
 fn left_over(turn: &Turn<'_>, moving: &Move) -> Vec<ClusterName> {
-    let left = if moving.turned_back.is_some() { &moving.to } else { &moving.from };
+    let (left, _) = switch::sides(moving);
     left.iter().filter(|cluster| turn.role(cluster) == Some(Role::Leftover)).cloned().collect()
 }
 

@@ -48,7 +48,7 @@ pub(super) fn switch(turn: &mut Turn<'_>, moving: &Move) {
 }
 
 /// The placement that the move is leaving, and the clusters that it has put in its place.
-fn sides(moving: &Move) -> (&[ClusterName], Vec<ClusterName>) {
+pub(super) fn sides(moving: &Move) -> (&[ClusterName], Vec<ClusterName>) {
     let (old, new) = if moving.turned_back.is_some() { (&moving.to, &moving.from) } else { (&moving.from, &moving.to) };
     (old, new.iter().filter(|cluster| !old.contains(cluster)).cloned().collect())
 }
