@@ -44,18 +44,15 @@ impl Arrival<'_> {
         volumes::consigned(&Vec::from_iter(self.claims().map(|(fitted, _)| fitted.original.clone())))
     }
 
-    fn fitted_objects(&self) -> Vec<Object> {
-        self.objects.iter().map(|fitted| fitted.object.clone()).collect()
-    }
-
     fn data(&self, claim: &Object) -> Option<Data> {
         claim.data(&self.order.application.name)
     }
 
     /// Whether movers could run here, and the claims that are here already could be used.
     pub(super) async fn judge_copy(&self, movers: &Movers<'_>, check: &mut Check<'_>) -> Result<(), Failure> {
-        let (cargoes, objects) = (self.cargoes(), self.fitted_objects());
+        let cargoes = self.cargoes();
         let Some((consignment, cargo)) = cargoes.first_key_value() else { return Ok(()) };
+        let objects = Vec::from_iter(self.objects.iter().map(|fitted| fitted.object.clone()));
         let trial = async {
             let mover = movers.plan(cargo, consignment.clone(), &objects)?;
             if self.has_namespace {
@@ -160,7 +157,7 @@ impl Step<'_> {
         }
 
         let (mut orders, cargoes) = (self.orders.clone(), arrival.cargoes());
-        let users = super::fitted_workloads(&originals, order, &claims);
+        let users = super::fitted_workloads(&originals, order, &claims).map_err(Failure::Refused)?;
         let movers = self.movers(snapshot, Side::Destination);
         let plan = |(consignment, cargo): (&Consignment, &Cargo)| {
             let mut mover = movers.plan(cargo, consignment.clone(), &users)?;

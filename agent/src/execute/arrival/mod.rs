@@ -160,10 +160,10 @@ fn fitted(original: &Object, served: &[String], order: &Order, autoscaled: bool)
 }
 
 /// Claims beside the workloads in this cluster's form, which say where their pods could run here.
-fn fitted_workloads(originals: &[Object], order: &Order, claims: &[Object]) -> Vec<Object> {
+fn fitted_workloads(originals: &[Object], order: &Order, claims: &[Object]) -> Result<Vec<Object>, String> {
     let workloads = originals.iter().filter(|object| object.template().is_object());
-    let fitted = workloads.filter_map(|original| fit::apply(original, None, &order.fit, false).ok());
-    fitted.map(|fitted| fitted.object).chain(claims.iter().cloned()).collect()
+    let fitted = workloads.map(|original| Ok(fit::apply(original, None, &order.fit, false)?.object));
+    fitted.chain(claims.iter().cloned().map(Ok)).collect()
 }
 
 /// The live objects with the names of these, kind by kind.

@@ -1,6 +1,7 @@
 //! The marks on claims, and the deletion of claims whose marks say that they hold nothing of their own.
 
 use futures::future::try_join_all;
+use serde_json::Value;
 use transship_api::{AppName, SnapshotId, ledger::Stance, listed, resources::Volumes};
 use transship_runtime::now;
 use transship_snapshot::{Kind, Object, ObjectId, still_used, volumes::Data};
@@ -13,6 +14,14 @@ use crate::{
 
 pub async fn note(cluster: &Objects, application: &AppName, claim: &Object, data: Option<Data>) -> Result<(), Failure> {
     cluster.change(claim, |claim| Ok(claim.noting(application, data.clone()))).await
+}
+
+/// One merge patch for two that set only annotations. A null must stay, since it removes one.
+fn with_annotations(mut patch: Value, other: Value) -> Value {
+    for (key, value) in other["metadata"]["annotations"].as_object().into_iter().flatten() {
+        patch["metadata"]["annotations"][key] = value.clone();
+    }
+    patch
 }
 
 impl Step<'_> {
@@ -40,12 +49,11 @@ impl Step<'_> {
         let restricted = !self.spec.record.standing.restricted_data.is_empty();
         let copied = self.spec.rules.volumes == Some(Volumes::Copy);
         let claims = observation.contents.iter().filter(|_| in_use).flat_map(|contents| &contents.claims);
-        let notes = claims.map(|claim| async move {
-            note(&self.objects, application, claim, None).await?;
-            let restrict =
-                |claim: &Object| Ok(claim.restricting(application, restricted).filter(|_| copied || !restricted));
-            self.objects.change(claim, restrict).await
-        });
+        let mark = |claim: &Object| {
+            let restriction = claim.restricting(application, restricted).filter(|_| copied || !restricted);
+            Ok(claim.noting(application, None).into_iter().chain(restriction).reduce(with_annotations))
+        };
+        let notes = claims.map(|claim| self.objects.change(claim, mark));
         // The next resync tries again. A failure here must not keep the copy from being reported.
         for failure in Objects::each(notes).await.into_iter().filter_map(Result::err) {
             tracing::warn!(application = %self.spec.application, "{failure}");
