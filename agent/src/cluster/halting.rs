@@ -101,6 +101,13 @@ impl LocalCopy {
 }
 
 async fn halt_built_in(objects: &Objects, part: &Object) -> Result<(), Failure> {
+    // That saves the second write, which would hand the replicas back.
+    if let (Some(manager), Halting::Patch(patch)) = (part.halts_as(), part.halting(&[])) {
+        match objects.patch_for(manager, part, patch).await {
+            Err(error) if error.cause.is_conflict() || error.cause.is_not_found() => {}
+            patched => return Ok(patched?),
+        }
+    }
     let claims = match part.kind() {
         Kind::StatefulSet => objects.list(Kind::PersistentVolumeClaim, |_| true).await?,
         _ => Vec::new(),

@@ -232,6 +232,15 @@ impl Objects {
         self.write(Method::PATCH, object, &patch, write).await
     }
 
+    /// As [`Self::patch`], under the name of a field manager that the object has.
+    pub(super) async fn patch_for(&self, manager: &str, object: &Object, mut patch: Value) -> Result<(), ApiError> {
+        patch["metadata"]["resourceVersion"] = object.resource_version().into();
+        let (home, name, manager) = (self.home("update", object).await?, escaped(object.name()), escaped(manager));
+        let path = format!("{home}/{name}?fieldManager={manager}&fieldValidation=Strict");
+        let patched = self.send::<IgnoredAny>(Method::PATCH, path, Some(&patch)).await;
+        patched.map(drop).map_err(|cause| ApiError::about("update", &object.id(), cause))
+    }
+
     /// Gives the fields of an object that was just written back to `managers`, so that their next apply neither
     /// conflicts nor leaves a removed field behind. It does not race with status updates: only the UID must match.
     pub async fn restore_managers(&self, written: &Object, mut managers: Vec<Value>) -> Result<(), ApiError> {

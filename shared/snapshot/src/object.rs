@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 use transship_api::Labels;
 
-use crate::Kind;
+use crate::{Kind, workload::without_halt};
 
 /// An object within one namespace.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -93,7 +93,8 @@ impl Object {
 
     /// The entries of `managedFields`, apart from those for the status.
     pub fn managers(&self) -> Vec<Value> {
-        items(self.at("/metadata/managedFields")).filter(|entry| entry["subresource"] != "status").cloned().collect()
+        let entries = items(self.at("/metadata/managedFields")).filter(|entry| entry["subresource"] != "status");
+        entries.cloned().map(without_halt).collect()
     }
 
     pub fn is_being_deleted(&self) -> bool {

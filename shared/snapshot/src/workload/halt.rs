@@ -18,7 +18,28 @@ pub enum Halting {
     AwaitClaims,
 }
 
+/// A field manager's entry, less the annotation that a halt [under its name](Object::halts_as) has added.
+pub(crate) fn without_halt(mut entry: Value) -> Value {
+    if let Some(Value::Object(annotations)) = entry.pointer_mut("/fieldsV1/f:metadata/f:annotations")
+        && annotations.len() > 1
+    {
+        annotations.remove(&format!("f:{HALTED}"));
+    }
+    entry
+}
+
 impl Object {
+    /// The field manager under whose name a Deployment can be halted so that no field changes hands: the only one of
+    /// its replicas, if that writes by plain updates and has annotations, as `kubectl apply` and Helm 3 do.
+    pub fn halts_as(&self) -> Option<&str> {
+        let entries = items(self.at("/metadata/managedFields"));
+        let mut owners = entries.filter(|entry| entry["fieldsV1"]["f:spec"]["f:replicas"].is_object());
+        let only = owners.next().filter(|_| self.kind() == Kind::Deployment && owners.next().is_none())?;
+        let annotations = only["fieldsV1"]["f:metadata"]["f:annotations"].as_object()?;
+        let is_plain = only["operation"] == "Update" && only["subresource"].is_null();
+        only["manager"].as_str().filter(|_| is_plain && only["apiVersion"] == "apps/v1" && !annotations.is_empty())
+    }
+
     fn has_stopped_value(&self) -> bool {
         match self.kind() {
             Kind::Pod | Kind::Custom(_) => self.is_switched_off(),
@@ -143,6 +164,31 @@ mod tests {
             assert_eq!(halted.halting(&[]), Halting::Done);
             assert_eq!(halted.cleaned().json(), original.cleaned().json());
         }
+    }
+
+    #[test]
+    fn only_the_sole_plain_manager_of_the_replicas_lends_its_name_to_a_halt() {
+        let fields = json!({"f:metadata": {"f:annotations": {"f:note": {}}}, "f:spec": {"f:replicas": {}}});
+        let helm = json!({"manager": "helm", "operation": "Update", "apiVersion": "apps/v1", "fieldsV1": fields});
+        let managed = |entries: Value| object(Kind::Deployment, "web", json!({"metadata": {"managedFields": entries}}));
+        let but = |key: &str, value: Value| {
+            let mut entry = helm.clone();
+            entry[key] = value;
+            entry
+        };
+        assert_eq!(managed(json!([helm])).halts_as(), Some("helm"));
+        for entries in [
+            json!([]),
+            json!([helm, but("manager", json!("other"))]),
+            json!([but("operation", json!("Apply"))]),
+            json!([but("subresource", json!("scale"))]),
+            json!([but("fieldsV1", json!({"f:spec": {"f:replicas": {}}}))]),
+        ] {
+            assert_eq!(managed(entries.clone()).halts_as(), None, "{entries}");
+        }
+        let mut halted = helm.clone();
+        halted["fieldsV1"]["f:metadata"]["f:annotations"][format!("f:{HALTED}")] = json!({});
+        assert_eq!(managed(json!([halted])).managers(), [helm]);
     }
 
     #[test]

@@ -9,6 +9,7 @@ mod switch;
 
 pub(crate) use custom::compile;
 pub use halt::Halting;
+pub(crate) use halt::without_halt;
 pub use needs::PodNeeds;
 pub use readiness::Readiness;
 use serde_json::Value;
