@@ -200,9 +200,10 @@ impl Executor {
             let vanished = matches!(change, Change::Deleted(_)) && !pod.has_ended();
             self.wake(Some(&namespace), |_, slot| {
                 let interest = slot.interest.lock();
-                let concerned = (interest.pods || stuck || vanished) && interest.owners.own(&origin);
-                slot.news.lock().look |= concerned;
-                concerned
+                let own = interest.owners.own(&origin);
+                slot.news.lock().look |= own && (interest.pods || stuck || vanished);
+                // Even what is no news may end a lull.
+                own
             });
         }
     }

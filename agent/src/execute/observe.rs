@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use futures::future::{OptionFuture, join};
+use futures::future::OptionFuture;
 use transship_api::{
     ledger::{Stance, TaskKind, Workload},
     resources::Volumes,
@@ -99,17 +99,14 @@ impl Observer<'_> {
         let copy = self.copy().await?;
         let active = copy.is_active();
         let watched = guarded || !active;
-        let motion = async {
-            // The pods are read last, so that none can have been created since by a controller that was seen at rest.
-            let restless = if active || self.sight.at_rest { None } else { copy.restless(self.objects).await? };
-            let remaining = if watched || self.has_open_notes(&copy) { Some(self.read_pods().await?) } else { None };
-            Ok::<_, ApiError>((restless, remaining))
-        };
+        // The pods are read last, so that none can have been created since by a controller that was seen at rest.
+        let restless = if active || self.sight.at_rest { None } else { copy.restless(self.objects).await? };
+        let remaining = if watched || self.has_open_notes(&copy) { Some(self.read_pods().await?) } else { None };
+        let ending = restless.is_some() || remaining.as_ref().is_some_and(|it| it.reason.is_some());
         let prune = lists_remains(stance) || self.sight.overdue;
         let around =
-            self.needs_surroundings(&copy, stance).then(|| Around::read(self.objects, &copy, self.spec, prune));
-        let (motion, around) = join(motion, OptionFuture::from(around)).await;
-        let ((restless, remaining), around) = (motion?, around.transpose()?);
+            self.needs_surroundings(&copy, stance, ending).then(|| Around::read(self.objects, &copy, self.spec, prune));
+        let around = OptionFuture::from(around).await.transpose()?;
 
         (self.sight.at_rest, self.sight.overdue) = (!active && restless.is_none(), false);
         if let Some(remaining) = &remaining {
@@ -165,8 +162,13 @@ impl Observer<'_> {
     }
 
     /// Whether what is around the workloads is out of date, and nothing more urgent is under way.
-    fn needs_surroundings(&self, copy: &LocalCopy, stance: Stance) -> bool {
-        let hurried = if stance == Stance::Start { !self.sight.overdue } else { stance.stops() && copy.is_active() };
+    fn needs_surroundings(&self, copy: &LocalCopy, stance: Stance, ending: bool) -> bool {
+        // They are read when the pods have ended, and until then only a task needs more than what is known.
+        let can_wait = self.sight.around.is_some() && self.spec.record.standing.want.task.is_none();
+        let hurried = match stance {
+            Stance::Start => !self.sight.overdue,
+            _ => stance.stops() && (copy.is_active() || (ending && can_wait && !self.sight.overdue)),
+        };
         !self.sight.surroundings_known && !hurried
     }
 

@@ -17,7 +17,7 @@ use super::sight::Sight;
 use crate::{
     guard::Rule,
     holding::{Holding, SealedNote},
-    pods::Owners,
+    pods::{Awaited, Owners},
 };
 
 /// The API server learns of a switched guard within milliseconds, unless the policy is new or missing.
@@ -43,7 +43,9 @@ pub struct Received {
 /// What has happened since the last step began.
 #[derive(Default, PartialEq)]
 pub struct News {
-    /// The order or a pod has changed.
+    /// The order has changed.
+    pub ordered: bool,
+    /// A pod has changed.
     pub look: bool,
     /// Members of these kinds have changed.
     pub kinds: BTreeSet<Kind>,
@@ -80,6 +82,8 @@ pub struct Memory {
     /// The snapshot that the copy was last made equal to.
     pub synced: Option<SnapshotId>,
     pub trouble: Option<String>,
+    /// Until then, a step would only find pods that are still on their way.
+    pub lull: Option<(Awaited, Instant)>,
     pub due: Instant,
     pub resync_at: Instant,
     pub waits: Backoff,
@@ -100,6 +104,7 @@ impl Slot {
             opened: None,
             synced: None,
             trouble: None,
+            lull: None,
             due: Instant::now(),
             resync_at: Instant::now(),
             waits: WAITS,
@@ -124,7 +129,7 @@ impl Slot {
             }
             new
         });
-        self.news.lock().look |= new;
+        self.news.lock().ordered |= new;
         new
     }
 

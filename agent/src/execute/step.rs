@@ -23,7 +23,7 @@ use crate::{
     failure::Failure,
     guard::{self, Rule},
     holding::HoldingSpec,
-    pods::Owners,
+    pods::{Awaited, Owners},
 };
 
 /// How often everything is read and probed afresh. It finds what no watch shows: an edited ConfigMap or Secret, a
@@ -31,6 +31,9 @@ use crate::{
 const RESYNC: Duration = Duration::from_secs(15);
 /// The same for a record that has outlived its order and its namespace. An order or a workload ends the pause at once.
 const DORMANT: Duration = Duration::from_secs(3_600);
+/// While pods start or end, each changes its workload's status several times. Reading the copy at every change would
+/// take the API server from the controllers, so it is read this often, and at once when the last pod is done.
+const LULL: Duration = Duration::from_millis(500);
 const WRITES_REMEMBERED: usize = 8;
 
 /// When the next step is due, unless something happens sooner.
@@ -60,11 +63,15 @@ pub(super) struct Step<'a> {
 pub(super) async fn take(executor: &Executor, application: AppKey) -> Option<Duration> {
     let slot = executor.slot(&application);
     let mut memory = slot.memory.lock().await;
-    let News { look, kinds, holding_version } = std::mem::take(&mut *slot.news.lock());
+    if let Some(left) = lull(executor, &application, &slot, &memory) {
+        return Some(left);
+    }
+    let News { ordered, look, kinds, holding_version } = std::mem::take(&mut *slot.news.lock());
     memory.loaded &= holding_version.is_none_or(|version| memory.written.contains(&version));
-    if memory.loaded && !look && kinds.is_empty() && Instant::now() < memory.due {
+    if memory.loaded && !ordered && !look && kinds.is_empty() && Instant::now() < memory.due {
         return Some(memory.due - Instant::now());
     }
+    memory.lull = None;
     memory.sight.hear_of(kinds);
     let mut orders = slot.order.subscribe();
     let received = orders.borrow_and_update().clone();
@@ -86,6 +93,18 @@ pub(super) async fn take(executor: &Executor, application: AppKey) -> Option<Dur
         return Some(DORMANT);
     }
     Some(step.conclude(outcome))
+}
+
+/// How long the step can be put off. A new order, and somebody else's write to the Holding, wait for nothing.
+fn lull(executor: &Executor, application: &AppKey, slot: &Slot, memory: &Memory) -> Option<Duration> {
+    let (awaited, until) = memory.lull?;
+    let left = until.checked_duration_since(Instant::now())?;
+    let is_urgent = {
+        let news = slot.news.lock();
+        news.ordered || news.holding_version.as_ref().is_some_and(|version| !memory.written.contains(version))
+    };
+    let namespace = application.namespace.as_str();
+    (!is_urgent && executor.tracker.is_pending(awaited, namespace, &slot.interest.lock().owners)).then_some(left)
 }
 
 impl Step<'_> {
@@ -145,7 +164,19 @@ impl Step<'_> {
         }
         self.seen = Some(observation.seen.clone());
         self.publish();
-        self.act(action, observation).await
+        let awaited = self.awaited(&observation.seen).filter(|_| action == Action::Rest);
+        let pace = self.act(action, observation).await?;
+        self.memory.lull = awaited.map(|awaited| (awaited, Instant::now() + LULL.min(self.until_deadline())));
+        Ok(pace)
+    }
+
+    /// What the pods have to do before the order can go on.
+    fn awaited(&self, seen: &Seen) -> Option<Awaited> {
+        match self.spec.stance(now()) {
+            Stance::Start if !seen.ready => Some(Awaited::Readiness),
+            stance if stance.stops() && seen.running => Some(Awaited::End),
+            _ => None,
+        }
     }
 
     async fn is_dormant(&self) -> bool {

@@ -14,7 +14,7 @@ use k8s_openapi::api::{coordination::v1::Lease, core::v1::Node};
 use kube::{Api, Client};
 pub use pod::{Origin, Owners, Pod, WITHHELD};
 pub use stranded::end_stranded;
-pub use tracker::Tracker;
+pub use tracker::{Awaited, Tracker};
 use transship_api::{Moment, Span};
 use transship_runtime::{call, now};
 use transship_snapshot::Kind;

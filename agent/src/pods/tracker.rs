@@ -15,6 +15,13 @@ const VANISHED_KEPT: usize = 2_000;
 /// How long past its grace period a vanished pod is remembered, unless a Holding has taken note of it.
 const VANISHED_FOR: Span = Span::from_secs(3_600);
 
+/// What all of an application's pods are to do.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Awaited {
+    Readiness,
+    End,
+}
+
 #[derive(Default)]
 pub struct Tracker {
     known: Mutex<Known>,
@@ -39,6 +46,7 @@ struct Trace {
     origin: Origin,
     note: Option<PodNote>,
     problem: Option<String>,
+    ready: bool,
 }
 
 impl Known {
@@ -93,7 +101,8 @@ impl Tracker {
             known.dismiss(uid);
             return known.take(namespace, uid).is_some();
         }
-        let trace = Trace { origin: pod.origin(), note: pod.note(), problem: pod.problem(self.private) };
+        let (problem, ready) = (pod.problem(self.private), pod.is_ready());
+        let trace = Trace { origin: pod.origin(), note: pod.note(), problem, ready };
         let pods = known.live.entry(namespace.to_owned()).or_default();
         let changed = pods.get(uid) != Some(&trace);
         pods.insert(uid.to_owned(), trace);
@@ -148,6 +157,16 @@ impl Tracker {
         own.map(|(_, _, note)| note.uid.clone()).collect()
     }
 
+    /// Whether one of the application's pods has yet to do what is awaited. The watch may lag, so this proves nothing.
+    pub fn is_pending(&self, awaited: Awaited, namespace: &str, owners: &Owners) -> bool {
+        self.known.lock().traces(namespace, owners).any(|trace| awaited == Awaited::End || !trace.ready)
+    }
+
+    /// How many of the application's pods have been given to a node.
+    pub fn placed(&self, namespace: &str, owners: &Owners) -> usize {
+        self.known.lock().traces(namespace, owners).filter(|trace| trace.note.is_some()).count()
+    }
+
     /// What keeps one of the application's pods from starting.
     pub fn problem(&self, namespace: &str, owners: &Owners) -> Option<String> {
         self.known.lock().traces(namespace, owners).filter_map(|trace| trace.problem.as_ref()).min().cloned()
@@ -172,6 +191,20 @@ mod tests {
             json!({"apiVersion": "apps/v1", "uid": "0", "kind": "DaemonSet", "name": "web", "controller": true});
         let metadata = json!({"namespace": "shop", "uid": uid, "ownerReferences": [owner]});
         from_value(json!({"metadata": metadata, "spec": {"nodeName": "n1"}, "status": {"phase": phase}})).unwrap()
+    }
+
+    #[test]
+    fn pods_are_pending_until_the_last_is_ready_or_has_ended() {
+        let (tracker, owners) = (Tracker::default(), Owners::of(&HoldingSpec::new(&"shop/web".parse().unwrap())));
+        let pending = || [Awaited::Readiness, Awaited::End].map(|it| tracker.is_pending(it, "shop", &owners));
+        let mut web = pod("web", "Running");
+        tracker.applied(&web);
+        assert_eq!(pending(), [true, true]);
+        web.status = from_value(json!({"conditions": [{"type": "Ready", "status": "True"}]})).unwrap();
+        tracker.applied(&web);
+        assert_eq!(pending(), [false, true]);
+        tracker.applied(&pod("web", "Succeeded"));
+        assert_eq!(pending(), [false, false]);
     }
 
     #[test]

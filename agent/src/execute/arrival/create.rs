@@ -1,16 +1,24 @@
 //! Writing fitted objects, and handing their fields back to those who managed them in the source.
 
+use std::time::Duration;
+
+use tokio::time::{sleep, timeout};
 use transship_snapshot::{Kind, Object, fit::Fitted};
 
 use super::Arrival;
 use crate::{
     cluster::{Objects, Write},
+    execute::step::Step,
     failure::Failure,
+    pods::Owners,
 };
 
 /// A controller's status updates race with a patch, but never for long.
 pub(super) const PATCH_ATTEMPTS: usize = 5;
 const SETTLING_ROUNDS: usize = 32;
+/// How long the pods may take to get their nodes before the agent goes on writing: for each, and for all.
+const PLACING: (Duration, Duration) = (Duration::from_millis(100), Duration::from_millis(1_500));
+const LOOK_EVERY: Duration = Duration::from_millis(10);
 
 /// What a stage holds needs only earlier stages. Pods learn of Services when they start, and a NetworkPolicy must be
 /// there before them.
@@ -24,9 +32,36 @@ fn stage(kind: Kind) -> u8 {
     }
 }
 
+impl Step<'_> {
+    /// Leaves the API server to the controllers and the scheduler until the pods of these Deployments have nodes.
+    pub(super) async fn give_way(&self, objects: &[&Fitted]) {
+        let deployments = objects.iter().filter(|fitted| fitted.object.kind() == Kind::Deployment);
+        let wanted = deployments.map(|fitted| fitted.object.demand().count).fold(0, u32::saturating_add);
+        let (owners, mut orders) = (Owners::of(&self.spec), self.orders.clone());
+        let placing = async {
+            while self.executor.tracker.placed(self.objects.namespace.as_str(), &owners) < wanted as usize {
+                sleep(LOOK_EVERY).await;
+            }
+        };
+        let patience = PLACING.0.saturating_mul(wanted).min(PLACING.1).min(self.until_deadline());
+        tokio::select! {
+            _ = timeout(patience, placing) => {}
+            Ok(()) = orders.changed() => {}
+        }
+    }
+}
+
 impl Arrival<'_> {
-    /// Creates stage by stage. What can wait until the pods are starting comes last.
     pub(super) async fn create(&self, objects: &[&Fitted]) -> Result<(), Failure> {
+        self.create_with_pause(objects, async {}).await
+    }
+
+    /// Creates stage by stage. What can wait until the pods are starting comes after `pause`.
+    pub(super) async fn create_with_pause(
+        &self,
+        objects: &[&Fitted],
+        pause: impl Future<Output = ()>,
+    ) -> Result<(), Failure> {
         let (mut objects, mut created) = (objects.to_vec(), Vec::new());
         objects.sort_by_key(|fitted| stage(fitted.object.kind()));
         let mut outcome = Ok(());
@@ -42,7 +77,10 @@ impl Arrival<'_> {
                 break;
             }
         }
-        // The controllers and the scheduler need the API server now, so this takes its time while the pods start.
+        if outcome.is_ok() {
+            pause.await;
+        }
+        // The controllers may still need the API server, so this takes its time while the pods start.
         let mut settled = Vec::new();
         for together in created.chunks(created.len().div_ceil(SETTLING_ROUNDS).max(1)) {
             settled.extend(Objects::each(together.iter().map(|(fitted, stored)| self.settle(fitted, stored))).await);

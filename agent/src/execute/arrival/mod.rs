@@ -247,7 +247,8 @@ impl Step<'_> {
         if !arrival.has_namespace {
             self.objects.create_namespace(Write::Real).await?;
         }
-        arrival.create(&arrival.missing()).await?;
+        let missing = arrival.missing();
+        arrival.create_with_pause(&missing, self.give_way(&missing)).await?;
         self.spec.started = running_once(&originals);
         arrival.settle_earlier().await
     }
