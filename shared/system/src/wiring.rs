@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use transship_api::{
     AppKey, ClusterName,
-    identity::sha256_hex,
+    identity::short_digest,
     resources::{Raw, SystemStatus},
     wire::{ComponentOrder, ServiceOrder, ServicePort, SystemOrder},
 };
@@ -29,7 +29,7 @@ pub fn orders(situation: &Situation<'_>, status: &SystemStatus) -> BTreeMap<Clus
         let here = (0..holders.len()).filter(|at| holders[*at].contains(cluster));
         let components: Vec<_> = here.filter_map(|at| component(situation, status, at, cluster)).collect();
         let services: Vec<_> = services.iter().filter_map(|it| service(situation, status, it, cluster)).collect();
-        let revision = format!("{:.16}", sha256_hex(serde_json::json!([components, services]).to_string().as_bytes()));
+        let revision = short_digest(serde_json::json!([components, services]).to_string().as_bytes());
         let system = AppKey { namespace: situation.namespace.clone(), name: situation.name.clone() };
         (cluster.clone(), SystemOrder { system, revision, components, services })
     };

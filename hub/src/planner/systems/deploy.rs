@@ -7,7 +7,7 @@ use kube::{Api, ResourceExt, api::DeleteParams};
 use serde_json::json;
 use transship_api::{
     AppKey, Labels,
-    identity::{SigningKey, sha256_hex},
+    identity::{SigningKey, short_digest},
     ledger::Why,
     resources::{
         Application, ApplicationSpec, Classification, ClassificationSpec, Migration, MigrationSpec, Parcel, RETRY,
@@ -138,7 +138,7 @@ impl Planner {
         labels: Labels,
     ) -> anyhow::Result<()> {
         let objects = rendered.objects();
-        let digest = format!("{:.16}", sha256_hex(json!(objects).to_string().as_bytes()));
+        let digest = short_digest(json!(objects).to_string().as_bytes());
         let is_same = earlier.last().is_some_and(|last| last.annotations().get(DEPLOYS) == Some(&digest));
         match earlier.last() {
             Some(open) if !open.phase().has_ended() && is_same => {
@@ -169,7 +169,7 @@ impl Planner {
             MigrationSpec { application: member.name.clone(), to: Vec::new(), dry_run: false, abort: false, deploy };
         // One name for each attempt, so that a cache that lags cannot make two.
         let after = earlier.last().and_then(|last| last.uid()).unwrap_or_default();
-        let name = format!("{}-deploy-{:.8}", member.name, sha256_hex(format!("{after}{digest}").as_bytes()));
+        let name = format!("{}-deploy-{:.8}", member.name, short_digest(format!("{after}{digest}").as_bytes()));
         let mut migration = Migration::new(&name, spec);
         (migration.metadata.labels, migration.metadata.annotations) =
             (Some(labels), Some([(DEPLOYS.to_owned(), digest)].into()));
