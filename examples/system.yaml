@@ -11,6 +11,8 @@ spec:
     - {from: api, to: db, port: 80, targetPort: 8080, traffic: 1Mi, replies: 2Mi}
   components:
     - name: db
+      # It prefers the cloud, and the other tiers cannot be parted from it.
+      classification: NC
       manifest:
         apiVersion: apps/v1
         kind: Deployment

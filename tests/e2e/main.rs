@@ -17,6 +17,7 @@ mod operations;
 mod residency;
 mod rig;
 mod subject;
+mod systems;
 mod traffic;
 mod trust;
 mod volumes;

@@ -7,6 +7,7 @@ mod failover;
 mod moves;
 mod private;
 pub mod quotes;
+mod signals;
 mod volumes;
 
 use crate::{fleet::Fleet, rig::Rig};
@@ -50,6 +51,8 @@ enum Benchmark {
     Quotes,
     /// Placing 100 applications on 100 clusters that keep their prices private.
     Private,
+    /// How soon a fault or an upgrade stops the components upstream, and how soon they recover.
+    Signals,
     /// Copying a volume, beside rsync over ssh.
     Volumes,
 }
@@ -69,6 +72,7 @@ pub async fn main() -> Result<()> {
             print(&accuracy, json)?;
             accuracy.check()
         }
+        Benchmark::Signals => print(signals::measure(&fleet).await?, json),
         Benchmark::Volumes => print(volumes::measure(&fleet, rounds).await?, json),
         Benchmark::Failover => print(failover::measure(&fleet).await?, json),
     }

@@ -51,7 +51,9 @@ pub(super) async fn hub(cluster: &Cluster, folder: &Path) -> Result<Vec<Replica>
 
 pub(super) async fn agent(cluster: &Cluster, folder: &Path, hub: &str) -> Result<Service> {
     let more_kinds = CUSTOM_GROUPS.map(|group| format!("*.{group}"));
-    let values = json!({"hub": {"url": hub}, "allNamespaces": true, "createNamespaces": true, "moreKinds": more_kinds});
+    let values = json!({
+        "hub": {"url": hub}, "allNamespaces": true, "createNamespaces": true, "moreKinds": more_kinds, "remoteLinks": true,
+    });
     let mut launch = apply(cluster, charts::AGENT, &values, folder).await?;
     launch.set("--hub", hub).set("--ca-file", folder.join("ca.crt").display()).switch_on("--all-namespaces");
     launch.set("--mover-image", Image::Mover.tag());
