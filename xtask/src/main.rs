@@ -83,7 +83,7 @@ fn main() -> Result<()> {
     match task {
         Task::Test { filters, fleets } if filters.is_empty() => check::everything(fleets),
         Task::Test { filters, fleets } => end_to_end::run(&filters, fleets),
-        Task::Generate => generate::write(&build(&["--bin", HUB, "--bin", AGENT])?),
+        Task::Generate => generate::write(&build(&["--bins", "--test", "e2e"])?),
         Task::Images { debug } => {
             let mut selection = vec!["--bin", HUB, "--bin", AGENT, "--bin", MOVER];
             selection.extend((!debug).then_some("--release"));
