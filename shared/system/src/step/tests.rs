@@ -99,7 +99,7 @@ impl Stage {
         ledger.latest = from_value(json!({"name": "m", "cause": "System", "steps": steps, "reason": reason})).unwrap();
     }
 
-    fn report(&mut self, from: &str, mut report: Value) {
+    fn hears(&mut self, from: &str, mut report: Value) {
         json_patch::merge(&mut report, &json!({"system": {"namespace": "shop", "name": "store"}}));
         report["revision"] = report.get("revision").cloned().unwrap_or(json!("any"));
         self.reports.insert(cluster(from), from_value(report).unwrap());
@@ -203,9 +203,9 @@ fn callers_that_are_left_behind_are_stopped_until_they_have_followed() {
 
     (0..2).for_each(|at| stage.put(at, Some("premise")));
     assert!(stage.step().orders[&cluster("cheap")].services.is_empty());
-    stage.report("cheap", json!({"revision": "clean", "trouble": "an action is not undone"}));
+    stage.hears("cheap", json!({"revision": "clean", "trouble": "an action is not undone"}));
     assert_eq!(stage.step().status.wired.len(), 2);
-    stage.report("cheap", json!({"revision": "clean"}));
+    stage.hears("cheap", json!({"revision": "clean"}));
     assert_eq!(stage.step().status.wired, [cluster("premise")]);
 }
 
@@ -214,7 +214,7 @@ fn a_parted_link_keeps_its_name_and_its_node_port_through_a_restart_of_the_hub()
     let mut stage = Stage::new(Some("cheap"));
     stage.connections.push((cluster("cheap"), cluster("premise"), u64::MAX));
     stage.put(2, Some("premise"));
-    stage.report("premise", json!({"services": [{"name": "store-db", "bound": true, "nodePorts": {"80": 30080}}]}));
+    stage.hears("premise", json!({"services": [{"name": "store-db", "bound": true, "nodePorts": {"80": 30080}}]}));
     for _ in 0..2 {
         let orders = stage.step().orders;
         let service = |name| orders[&cluster(name)].services.iter().find(|it| it.name.as_str() == "store-db").unwrap();
@@ -228,7 +228,7 @@ fn a_parted_link_keeps_its_name_and_its_node_port_through_a_restart_of_the_hub()
 fn a_guess_is_remembered_after_its_component_has_left_until_its_cluster_drops_it() {
     let mut stage = Stage::new(Some("cheap"));
     let guess = json!({"object": "Deployment/x", "certainty": "Guessed", "workload": true, "evidence": ""});
-    stage.report("cheap", json!({"components": [{"name": "db", "health": "Healthy", "secondaries": [guess]}]}));
+    stage.hears("cheap", json!({"components": [{"name": "db", "health": "Healthy", "secondaries": [guess]}]}));
     stage.step();
     (0..3).for_each(|at| stage.put(at, Some("premise")));
     stage.reports.clear();
@@ -237,7 +237,7 @@ fn a_guess_is_remembered_after_its_component_has_left_until_its_cluster_drops_it
         (outcome.status.components[2].secondaries.len(), outcome.orders[&cluster("cheap")].components.len()),
         (1, 1)
     );
-    stage.report("cheap", json!({"components": [{"name": "db", "health": "Pending"}]}));
+    stage.hears("cheap", json!({"components": [{"name": "db", "health": "Pending"}]}));
     assert_eq!(stage.step().status.components[2].secondaries, []);
 }
 
