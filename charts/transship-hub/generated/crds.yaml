@@ -2089,6 +2089,24 @@ spec:
                       - name
                       type: object
                     type: array
+                  guesses:
+                    description: >-
+                      Workloads that its operator may have made, and that nothing stops. They outlast
+                      the System that guessed them.
+                    items:
+                      properties:
+                        cluster:
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        object:
+                          description: Such as `Deployment/db`.
+                          type: string
+                      required:
+                      - cluster
+                      - object
+                      type: object
+                    type: array
                   held:
                     description: A restriction that still applies because of its policy's `holdFor`.
                     nullable: true
