@@ -31,7 +31,7 @@ pub fn add(path: &str, value: impl Into<Value>) -> Value {
 }
 
 pub async fn kubectl(app: &Subject<'_>, cluster: &str, arguments: &[&str]) -> Result<String> {
-    app.rig.cluster(cluster)?.kubectl(&[arguments, &["--namespace", &app.namespace]].concat()).await
+    app.rig.cluster(cluster)?.kubectl(&[&["--namespace", &app.namespace], arguments].concat()).await
 }
 
 /// An object like `configmap/web`, or null.
