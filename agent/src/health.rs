@@ -10,7 +10,6 @@ use std::{
 
 use axum::{Router, extract::State, http::StatusCode, routing::get};
 use parking_lot::Mutex;
-use tokio::net::TcpListener;
 
 /// Several times the longest poll with its recovery and its pause.
 const LINK_SILENCE: Duration = Duration::from_secs(300);
@@ -42,9 +41,8 @@ impl Health {
         self.records_listed.store(true, Ordering::Relaxed);
     }
 
-    pub async fn serve(self: Arc<Self>, listener: TcpListener) -> std::io::Result<()> {
-        axum::serve(listener, Router::new().route("/healthz", get(live)).route("/readyz", get(ready)).with_state(self))
-            .await
+    pub fn routes(self: Arc<Self>) -> Router {
+        Router::new().route("/healthz", get(live)).route("/readyz", get(ready)).with_state(self)
     }
 }
 

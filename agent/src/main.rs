@@ -9,6 +9,7 @@ mod health;
 mod holding;
 mod identity;
 mod link;
+mod metrics;
 mod options;
 mod owner;
 mod pods;

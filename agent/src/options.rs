@@ -47,7 +47,7 @@ pub struct Run {
     /// Allow a hub address that begins with http://.
     #[arg(long, env = "TRANSSHIP_PLAIN_HTTP")]
     pub plain_http: bool,
-    /// Serve /healthz and /readyz on this address.
+    /// Serve /healthz, /readyz and /metrics on this address.
     #[arg(long, env = "TRANSSHIP_PROBE_LISTEN", value_name = "ADDR")]
     pub probe_listen: Option<SocketAddr>,
     /// Exchange snapshots only with the clusters whose fingerprints this file lists.

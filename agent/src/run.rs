@@ -16,6 +16,7 @@ use crate::{
     health::Health,
     identity::{Identity, Keyring, Peers},
     link::{self, Enrolment, Hub, Snapshots},
+    metrics,
     options::Run,
     systems::Systems,
     watches::watch_cluster,
@@ -48,8 +49,8 @@ pub async fn run(options: Run, own: Namespace) -> anyhow::Result<()> {
 
     let orders = async {
         enrolment.establish(&health).await?;
-        let poll = link::poll(&hub, &enrolment, &session, &health, &ask, |orders, for_systems| {
-            executor.on_orders(orders);
+        let poll = link::poll(&hub, &enrolment, &session, &health, &ask, |orders, for_systems, moves| {
+            executor.on_orders(orders, moves);
             systems.on_orders(for_systems);
         });
         tokio::select! {
@@ -60,7 +61,8 @@ pub async fn run(options: Run, own: Namespace) -> anyhow::Result<()> {
     let probes = async {
         let Some(address) = options.probe_listen else { return std::future::pending().await };
         let listener = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
-        health.clone().serve(listener).await.context("cannot serve the probes")
+        let routes = health.clone().routes().merge(metrics::routes(hub.clone(), executor.outbox.clone()));
+        axum::serve(listener, routes).await.context("cannot serve the probes")
     };
     let meter_every = options.meter_every.into();
     let work = async {

@@ -38,6 +38,7 @@ pub struct Hub {
     pub snapshots: Snapshots,
     pub gate: Gate,
     pub lanes: Lanes,
+    pub tallies: metrics::Tallies,
     pub leader: watch::Sender<Leader>,
     pub stopping: CancellationToken,
 }
@@ -63,6 +64,7 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
         snapshots: Snapshots::new(client.clone(), &options.namespace),
         gate: Gate::new(options.rate_limit),
         lanes: Lanes::default(),
+        tallies: metrics::Tallies::default(),
         leader: watch::Sender::new(Leader::Unknown),
         stopping: CancellationToken::new(),
         client,

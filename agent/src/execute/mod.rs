@@ -20,11 +20,12 @@ use std::{
 use kube::{Client, ResourceExt};
 use parking_lot::Mutex;
 use slot::Slot;
+use tracing::Instrument;
 use transship_api::{
     AppKey, Namespace,
     wire::{OpenNamespaces, Order},
 };
-use transship_runtime::{Change, Queue, now};
+use transship_runtime::{Change, Queue, move_span, now};
 use transship_snapshot::{Kind, ObjectId, volumes::MoverImage};
 
 use crate::{
@@ -42,12 +43,14 @@ pub struct Executor {
     catalog: Arc<Catalog>,
     opened: OpenNamespaces,
     pub holdings: Holdings,
-    pub outbox: Outbox,
+    pub outbox: Arc<Outbox>,
     snapshots: Snapshots,
     /// Without one, no volume is copied.
     mover_image: Option<MoverImage>,
     tracker: Tracker,
     queue: Queue<AppKey>,
+    /// The ids of the moves that the present orders serve, for the log.
+    moves: Mutex<BTreeMap<AppKey, String>>,
     slots: Mutex<BTreeMap<Namespace, Neighbours>>,
 }
 
@@ -75,15 +78,20 @@ impl Executor {
             opened,
             snapshots,
             mover_image,
-            outbox: Outbox::default(),
+            outbox: Arc::default(),
             tracker: Tracker::new(private),
             queue: Queue::default(),
+            moves: Mutex::default(),
             slots: Mutex::default(),
         }
     }
 
     pub async fn run(&self) {
-        self.queue.run(STEPS_AT_ONCE, |application| step::take(self, application)).await;
+        let step = |application: AppKey| async move {
+            let in_move = move_span(self.moves.lock().get(&application).map(String::as_str));
+            step::take(self, application).instrument(in_move).await
+        };
+        self.queue.run(STEPS_AT_ONCE, step).await;
     }
 
     fn objects(&self, namespace: &Namespace) -> Objects {
@@ -126,7 +134,8 @@ impl Executor {
     }
 
     /// Takes the whole set of this cluster's orders.
-    pub fn on_orders(&self, orders: Vec<Order>) {
+    pub fn on_orders(&self, orders: Vec<Order>, moves: BTreeMap<AppKey, String>) {
+        *self.moves.lock() = moves;
         let named: BTreeSet<AppKey> = orders.iter().map(|order| order.application.clone()).collect();
         self.wake(None, |application, slot| !named.contains(application) && slot.receive(None, now()));
         for order in orders {

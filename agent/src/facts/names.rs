@@ -4,6 +4,7 @@ use transship_api::wire::{OPEN_NAMESPACES_FACT, WORKLOADS_FACT};
 
 use super::{ADDITIONAL, SETTINGS};
 
+pub const AGENT_VERSION: &str = "agentVersion";
 pub const APIS: &str = transship_api::wire::APIS_FACT;
 pub const CUSTOM_KINDS: &str = transship_api::wire::CUSTOM_KINDS_FACT;
 pub const DISTRIBUTION: &str = "distribution";
@@ -37,7 +38,8 @@ pub const NEEDED_FOR_SAFETY: [&str; 2] = [OPEN_NAMESPACES_FACT, WORKLOADS_FACT];
 pub const BOOKKEEPING: [&str; 6] = [OWNED, STALE, TRUNCATED, SETTINGS, ADDITIONAL, FREE_ROOM];
 /// A private cluster withholds these.
 pub const FROM_NODES: [&str; 6] = [NODES, NODE_COUNT, NODE_POOLS, PROVIDER, REGIONS, ZONES];
-pub const COLLECTED: [&str; 11] = [
+pub const COLLECTED: [&str; 12] = [
+    AGENT_VERSION,
     APIS,
     CUSTOM_KINDS,
     DISTRIBUTION,

@@ -4,7 +4,7 @@ use std::{
     path::PathBuf,
     sync::{
         Arc,
-        atomic::{AtomicI64, Ordering},
+        atomic::{AtomicBool, AtomicI64, Ordering},
     },
     time::{Duration, Instant},
 };
@@ -18,7 +18,10 @@ use transship_api::{
     limits, shorten,
     wire::{Problem, TIME_HEADER},
 };
-use transship_runtime::now;
+use transship_runtime::{
+    metrics::{Counters, counters, label},
+    now,
+};
 
 use crate::{
     identity::{Identity, KeySet},
@@ -93,6 +96,8 @@ pub struct Hub {
     connection: Mutex<Connection>,
     /// The hub's clock less this one, in seconds.
     clock_offset: AtomicI64,
+    connected: AtomicBool,
+    pub calls: Counters,
 }
 
 struct Connection {
@@ -136,7 +141,28 @@ impl Hub {
             (url.as_str().trim_end_matches('/').to_owned(), options.ca_file.as_ref().map(read).transpose()?);
         let connection =
             Mutex::new(Connection { client: client(&address, ca.as_deref())?, ca, checked: Instant::now() });
-        Ok(Self { identity, address, ca_file: options.ca_file.clone(), connection, clock_offset: AtomicI64::new(0) })
+        Ok(Self {
+            identity,
+            address,
+            ca_file: options.ca_file.clone(),
+            connection,
+            clock_offset: AtomicI64::new(0),
+            connected: AtomicBool::new(false),
+            calls: counters(["ok", "refused", "failed"].map(|it| label("outcome", it))),
+        })
+    }
+
+    /// Whether the last poll was answered.
+    pub fn is_connected(&self) -> bool {
+        self.connected.load(Ordering::Relaxed)
+    }
+
+    pub fn set_connected(&self, connected: bool) {
+        self.connected.store(connected, Ordering::Relaxed);
+    }
+
+    pub fn clock_offset(&self) -> i64 {
+        self.clock_offset.load(Ordering::Relaxed)
     }
 
     /// The client for the CA file as it is now. A file that cannot be used leaves the last good one in force.
@@ -170,12 +196,15 @@ impl Hub {
     /// Calls with a token from these keys, or with none. A token that was refused for its date is made again.
     pub async fn send_as(&self, keys: Option<&KeySet>, call: &Call) -> Result<Vec<u8>, HubError> {
         let offset = self.clock_offset.load(Ordering::Relaxed);
-        match self.attempt(keys, call).await {
+        let answer = match self.attempt(keys, call).await {
             Err(error) if error.status() == Some(401) && self.clock_offset.load(Ordering::Relaxed) != offset => {
                 self.attempt(keys, call).await
             }
             answer => answer,
-        }
+        };
+        let outcome = answer.as_ref().err().map_or("ok", |error| if error.is_refusal() { "refused" } else { "failed" });
+        self.calls.get_or_create(&label("outcome", outcome)).inc();
+        answer
     }
 
     async fn attempt(&self, keys: Option<&KeySet>, call: &Call) -> Result<Vec<u8>, HubError> {

@@ -1,14 +1,19 @@
 //! The long poll that fetches orders. It is also the heartbeat.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
 use anyhow::Context;
 use reqwest::Method;
 use tokio::sync::{mpsc, watch};
 use transship_api::{
+    AppKey,
     identity::random_hex,
     wire::{ORDERS, Order, Orders, Poll, Questions, SystemOrder},
 };
+use transship_runtime::WithMoves;
 
 use super::{Call, Enrolment, Hub, HubError, Retry};
 use crate::health::Health;
@@ -18,21 +23,24 @@ const POLL_DEADLINE: Duration = Duration::from_secs(25);
 /// The least time between polls that bring nothing, in case something on the way answers them at once.
 const IDLE_POLL: Duration = Duration::from_millis(200);
 
-/// Polls for ever, and passes each new set of orders to `obey`. Questions go to `ask` with their session.
+/// Polls for ever, and passes each new set of orders to `obey`, with the ids of their moves.
+/// Questions go to `ask` with their session.
 pub async fn poll(
     hub: &Hub,
     enrolment: &Enrolment<'_>,
     session: &watch::Sender<Option<String>>,
     health: &Health,
     ask: &mpsc::Sender<(String, Questions)>,
-    obey: impl Fn(Vec<Order>, Vec<SystemOrder>),
+    obey: impl Fn(Vec<Order>, Vec<SystemOrder>, BTreeMap<AppKey, String>),
 ) -> anyhow::Result<()> {
     let mut poll = Poll { boot: random_hex(8)?, session: None, version: None };
     let mut retry = Retry::new("fetch orders");
     loop {
         health.link_progressed();
         let asked = Instant::now();
-        let answer = match fetch(hub, &poll).await {
+        let fetched = fetch(hub, &poll).await;
+        hub.set_connected(fetched.is_ok());
+        let WithMoves { answer, moves } = match fetched {
             Ok(answer) => answer,
             Err(error) => {
                 let unknown = |error: &HubError| error.status() == Some(401) || matches!(error, HubError::NotJoined);
@@ -50,7 +58,7 @@ pub async fn poll(
         // With no room for them they go unanswered, and the hub leaves the cluster out.
         drop(answer.questions.map(|questions| ask.try_send((answer.session.clone(), questions))));
         if let Some(orders) = answer.orders {
-            obey(orders, answer.systems);
+            obey(orders, answer.systems, moves.into_iter().collect());
         }
         if poll.session.as_ref() != Some(&answer.session) {
             tracing::info!("began a session with the hub");
@@ -63,8 +71,11 @@ pub async fn poll(
     }
 }
 
-async fn fetch(hub: &Hub, poll: &Poll) -> anyhow::Result<Orders> {
+async fn fetch(hub: &Hub, poll: &Poll) -> anyhow::Result<WithMoves<Orders>> {
     let path = format!("{ORDERS}?{}", serde_urlencoded::to_string(poll)?);
     let body = hub.send(&Call { deadline: POLL_DEADLINE, ..Call::new(Method::GET, path) }).await?;
-    serde_json::from_slice(&body).context("the hub's orders cannot be read; upgrade the agent")
+    let answer = serde_json::from_slice(&body).context("the hub's orders cannot be read; upgrade the agent")?;
+    // Read apart, so that nothing that only the log needs can hold an order up.
+    let moves = serde_json::from_slice::<WithMoves<()>>(&body).map(|it| it.moves).unwrap_or_default();
+    Ok(WithMoves { answer, moves })
 }

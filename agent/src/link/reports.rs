@@ -51,6 +51,11 @@ impl Outbox {
         self.changed.notify_one();
     }
 
+    /// Shows the latest report on each application.
+    pub fn visit(&self, look: impl FnMut(&Report)) {
+        self.reports.lock().all.values().for_each(look);
+    }
+
     pub fn withdraw(&self, application: &AppKey) {
         self.reports.lock().all.remove(application);
     }

@@ -124,6 +124,7 @@ fn finish(hub: &Arc<Hub>, routes: Routes) -> Router {
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "there is no such route here; see /openapi.json"))
         .layer(middleware::map_response(dress))
         .layer(middleware::from_fn(unread::discard))
+        .layer(middleware::from_fn_with_state(hub.clone(), crate::metrics::count_request))
         .with_state(hub.clone())
 }
 

@@ -1,18 +1,17 @@
-//! The metrics' names and labels, and their text.
+//! The clusters' facts and the relay's traffic, as metrics.
 
 use std::{collections::BTreeMap, fmt, sync::atomic::AtomicU64};
 
 use prometheus_client::{
-    encoding::text::encode,
     metrics::{counter::Counter, family::Family, gauge::Gauge},
     registry::Registry,
 };
 use serde_json::Value;
 use transship_api::{resources::Cluster, wire::ClusterAnswer};
+use transship_runtime::metrics::{Labels, text};
 
 use super::readings::{LONGEST_LABEL, Readings};
 
-type Labels = Vec<(&'static str, String)>;
 type Gauges = Family<Labels, Gauge<f64, AtomicU64>>;
 
 #[derive(Default)]
@@ -27,8 +26,12 @@ impl Exposition {
         Self { relayed, ..Self::default() }
     }
 
-    pub fn render<'a>(&mut self, clusters: impl Iterator<Item = &'a Cluster>) -> Result<String, fmt::Error> {
-        let mut all = Registry::with_prefix("transship");
+    /// Adds them to `all`, and encodes that.
+    pub fn render<'a>(
+        &mut self,
+        mut all: Registry,
+        clusters: impl Iterator<Item = &'a Cluster>,
+    ) -> Result<String, fmt::Error> {
         all.register("relayed_bytes", "Bytes of volume copies that this replica has relayed", self.relayed.clone());
         let registry = all.sub_registry_with_prefix("cluster");
         let [info, ready, nodes, changed, stale, latency, fact] = [
@@ -70,9 +73,7 @@ impl Exposition {
             dropped.get_or_create(&own).inc_by(total);
             self.dropped.insert(cluster.id, total);
         }
-        let mut text = String::new();
-        encode(&mut text, &all)?;
-        Ok(text)
+        text(&all)
     }
 }
 
@@ -115,7 +116,7 @@ mod tests {
             LATENCY_FACT: {"db": 20, "away": null},
             STALE_FACTS: {"gpu": {}},
         }));
-        let text = Exposition::default().render([&edge].into_iter()).unwrap();
+        let text = Exposition::default().render(Registry::with_prefix("transship"), [&edge].into_iter()).unwrap();
         for sample in [
             r#"nodes{cluster="edge"} 3.0"#,
             r#"fact{cluster="edge",fact="gpu.present"} 1.0"#,
@@ -138,7 +139,12 @@ mod tests {
         let relayed: Counter = Counter::default();
         let mut exposition = Exposition::new(relayed.clone());
         relayed.inc_by(7);
-        assert!(exposition.render([].into_iter()).unwrap().contains("\ntransship_relayed_bytes_total 7\n"));
+        assert!(
+            exposition
+                .render(Registry::with_prefix("transship"), [].into_iter())
+                .unwrap()
+                .contains("\ntransship_relayed_bytes_total 7\n")
+        );
     }
 
     #[test]
@@ -147,7 +153,7 @@ mod tests {
         let edge = cluster(json!({"many": many, "plain": 1, "x".repeat(LONGEST_LABEL + 1): 1}));
         let mut exposition = Exposition::default();
         for dropped in [7, 14] {
-            let text = exposition.render([&edge].into_iter()).unwrap();
+            let text = exposition.render(Registry::with_prefix("transship"), [&edge].into_iter()).unwrap();
             assert_eq!(text.matches("transship_cluster_fact{").count(), MOST_SERIES);
             assert!(text.contains(r#"fact="plain""#));
             assert!(text.contains(&format!("samples_dropped_total{{cluster=\"edge\"}} {dropped}\n")), "{text}");

@@ -1,7 +1,9 @@
-//! `--metrics-listen`: the clusters' facts and the relay's traffic for Prometheus. Each scrape is made afresh from the cache.
+//! `--metrics-listen`: metrics for Prometheus. Each scrape reads the cache afresh, and adds what this replica has counted.
 
 mod exposition;
 mod readings;
+mod standing;
+mod tallies;
 
 use std::sync::Arc;
 
@@ -13,11 +15,15 @@ use axum::{
     routing::get,
 };
 use exposition::Exposition;
+pub use standing::{restriction, uncleared_since};
+pub use tallies::{Tallies, count_request};
 use tokio::sync::Mutex;
+use transship_runtime::{
+    metrics::{CONTENT_TYPE, gauge, registry},
+    now,
+};
 
-use crate::hub::Hub;
-
-const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+use crate::hub::{Hub, Leader};
 
 pub fn routes(hub: &Arc<Hub>) -> Router {
     let exposition = Arc::new(Mutex::new(Exposition::new(hub.lanes.relayed.clone())));
@@ -32,9 +38,16 @@ async fn scrape(
     }
     // Scrapes take turns, so that they occupy one thread at most.
     let mut exposition = exposition.lock_owned().await;
-    let clusters: Vec<_> = hub.cache.read().clusters.values().cloned().collect();
-    let render = move || exposition.render(clusters.iter().map(|known| &known.object));
+    let render = move || {
+        let mut all = registry("hub");
+        let leads = matches!(*hub.leader.borrow(), Leader::Here(_));
+        gauge(&mut all, "hub_leader", "Whether this replica plans", leads);
+        hub.tallies.register(&mut all);
+        standing::register(&mut all, &hub.cache.read(), now());
+        let clusters: Vec<_> = hub.cache.read().clusters.values().cloned().collect();
+        exposition.render(all, clusters.iter().map(|known| &known.object))
+    };
     let text = tokio::task::spawn_blocking(render).await.ok().and_then(Result::ok);
     let text = text.ok_or((StatusCode::INTERNAL_SERVER_ERROR, "the metrics could not be encoded"))?;
-    Ok(([(header::CONTENT_TYPE, OPEN_METRICS)], text))
+    Ok(([(header::CONTENT_TYPE, CONTENT_TYPE)], text))
 }

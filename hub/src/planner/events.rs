@@ -5,12 +5,12 @@ use kube::{Api, Client, Resource, ResourceExt, api::ObjectMeta};
 use tokio::sync::{Mutex, mpsc};
 use transship_api::{
     AppKey,
-    ledger::{Ledger, Step},
+    ledger::{Ledger, Move, Step},
     listed,
     resources::{Application, AuditKind},
 };
 use transship_protocol::hub::Note;
-use transship_runtime::{call, now};
+use transship_runtime::{call, move_span, now};
 
 use crate::{cache::as_hub, hub::MANAGER};
 
@@ -32,6 +32,8 @@ impl Events {
     /// Announces what lies between an application as it was stored and its new ledger.
     pub fn announce(&self, key: &AppKey, before: &Application, after: &Ledger, notes: &[Note]) {
         let earlier = before.ledger().and_then(|ledger| ledger.latest.as_ref());
+        let concerned = after.latest.as_ref().filter(|latest| latest.ending.is_none() || earlier != Some(latest));
+        let _in_move = move_span(concerned.map(|latest| move_id(key, latest)).as_deref()).entered();
         if let Some(latest) = &after.latest {
             let known = earlier.filter(|earlier| earlier.name == latest.name).map_or(&[][..], |earlier| &earlier.steps);
             let is_known = |step: &&_| known.iter().any(|old| is_same_step(old, step));
@@ -86,6 +88,11 @@ impl Events {
             }
         }
     }
+}
+
+/// What the logs call a move: the namespace and the name of its Migration.
+pub(super) fn move_id(key: &AppKey, shown: &Move) -> String {
+    format!("{}/{}", key.namespace, shown.name)
 }
 
 fn is_same_step(old: &transship_api::ledger::StepTime, new: &transship_api::ledger::StepTime) -> bool {

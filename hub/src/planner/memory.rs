@@ -79,6 +79,8 @@ pub struct Agent {
 pub struct Issued {
     pub order: Order,
     pub stop_at: Option<Moment>,
+    /// The id of the move that it serves, for the agent's log.
+    pub moving: Option<String>,
 }
 
 impl Memory {
@@ -93,7 +95,7 @@ impl Memory {
     }
 
     /// Replaces an application's orders, and wakes the agents whose order has changed.
-    pub fn publish(&mut self, key: &AppKey, orders: BTreeMap<ClusterName, Order>, now: Moment) {
+    pub fn publish(&mut self, key: &AppKey, orders: BTreeMap<ClusterName, Order>, moving: Option<&str>, now: Moment) {
         if let Some((application, clusters)) = self.ordered.remove(key) {
             for cluster in clusters.iter().filter(|cluster| !orders.contains_key(cluster)) {
                 let Some(agent) = self.agents.get_mut(cluster) else { continue };
@@ -106,11 +108,13 @@ impl Memory {
         for (cluster, mut order) in orders {
             let application = order.application.clone();
             self.ordered.entry(key.clone()).or_insert((application.clone(), Vec::new())).1.push(cluster.clone());
+            // Bystanders may be many, and are not woken only to learn of a move.
+            let moving = moving.filter(|_| order.standing.holders.contains(&cluster)).map(str::to_owned);
             let agent = self.agents.entry(cluster).or_default();
             // A deadline that has passed is one and the same, however long ago.
             let stop_at =
                 order.stop_in.take().map(|left| if left.millis() == 0 { Moment::default() } else { now + left });
-            let issued = Issued { order, stop_at };
+            let issued = Issued { order, stop_at, moving };
             if agent.orders.get(&application) != Some(&issued) {
                 agent.orders.insert(application, issued);
                 agent.version.send_modify(|version| *version += 1);

@@ -18,6 +18,7 @@ mod room;
 mod sessions;
 mod state;
 mod systems;
+mod tally;
 mod tenders;
 mod unadopted;
 mod verdicts;

@@ -17,7 +17,7 @@ use transship_api::{
 use transship_protocol::hub::{self, Note};
 use transship_runtime::{CallError, call, now};
 
-use super::{Planner, journal, memory::Memory, world::demand};
+use super::{Planner, events::move_id, journal, memory::Memory, world::demand};
 use crate::cache::{Stores, as_hub, merge_as_hub, writable};
 
 /// After a failed call. The queue's other keys go on meanwhile.
@@ -65,7 +65,7 @@ impl Planner {
             self.wake_neighbours(key);
         }
         let mut memory = self.memory.lock();
-        memory.publish(key, BTreeMap::new(), now());
+        memory.publish(key, BTreeMap::new(), None, now());
         memory.audited.remove(key);
         memory.observed.remove(key);
         memory.deliveries.remove(key);
@@ -96,9 +96,10 @@ impl Planner {
                 Err(error) => return Err(error),
             }
         }
-        self.memory.lock().publish(key, decided.orders, decided.at);
-
         let ledger = &decided.status.ledger;
+        let moving = ledger.moving().map(|moving| move_id(key, moving));
+        self.memory.lock().publish(key, decided.orders, moving.as_deref(), decided.at);
+
         self.wake_announcer(key, &application, ledger);
         if application
             .ledger()
@@ -107,6 +108,7 @@ impl Planner {
             self.wake_neighbours(key);
         }
         self.events.announce(key, &application, ledger, &decided.notes);
+        self.tally(&application, ledger, decided.at);
         self.to_record.add_after(key.clone(), RECORD_DELAY);
         for answer in &decided.answers {
             self.show(key, answer).await?;

@@ -8,7 +8,7 @@ use transship_api::{
     ledger::{Stance, TaskKind},
     wire::{Bids, Order, Orders, Poll, Questions, Report, Room},
 };
-use transship_runtime::now;
+use transship_runtime::{WithMoves, now};
 
 use super::{
     Planner,
@@ -51,7 +51,12 @@ pub struct Access {
 
 impl Planner {
     /// Answers when the cluster's orders are not those that the agent has, when it is asked for quotes, or when `patience` ends.
-    pub async fn poll(&self, cluster: &ClusterName, poll: &Poll, patience: impl Future<Output = ()>) -> Orders {
+    pub async fn poll(
+        &self,
+        cluster: &ClusterName,
+        poll: &Poll,
+        patience: impl Future<Output = ()>,
+    ) -> WithMoves<Orders> {
         let (mut version, session, newly_live, knock) = {
             let mut memory = self.memory.lock();
             let knock = memory.tenders.get_mut().knock(cluster);
@@ -83,7 +88,11 @@ impl Planner {
         let timed = orders.map(|issued| Order { stop_in: issued.stop_at.map(|at| at - now()), ..issued.order.clone() });
         let (orders, questions) = ((!is_known(version)).then(|| timed.collect()), questions(&memory, cluster));
         let systems = agent.iter().filter(|_| !is_known(version)).flat_map(|agent| agent.systems.orders.values());
-        Orders { orders, systems: systems.cloned().collect(), questions, session, version: version.to_string() }
+        let issued = agent.iter().filter(|_| !is_known(version)).flat_map(|agent| &agent.orders);
+        let moves = issued.filter_map(|(application, it)| Some((application.clone(), it.moving.clone()?))).collect();
+        let answer =
+            Orders { orders, systems: systems.cloned().collect(), questions, session, version: version.to_string() };
+        WithMoves { answer, moves }
     }
 
     pub(super) fn in_session<T>(

@@ -59,7 +59,7 @@ impl CallError {
 
 /// Runs one call of the `kube` client under the deadline.
 pub async fn call<T>(request: impl Future<Output = kube::Result<T>>) -> Result<T, CallError> {
-    match tokio::time::timeout(DEADLINE, request).await {
+    let outcome = match tokio::time::timeout(DEADLINE, request).await {
         Ok(Ok(value)) => Ok(value),
         Ok(Err(kube::Error::Api(status))) => {
             Err(CallError::Refused { code: status.code, reason: status.reason, message: status.message })
@@ -68,7 +68,9 @@ pub async fn call<T>(request: impl Future<Output = kube::Result<T>>) -> Result<T
         Ok(Err(kube::Error::SerdeError(_))) => Err(CallError::NoAnswer("its reply could not be read".to_owned())),
         Ok(Err(error)) => Err(CallError::NoAnswer(error.to_string())),
         Err(_) => Err(CallError::NoAnswer(format!("timed out after {} s", DEADLINE.as_secs()))),
-    }
+    };
+    crate::metrics::count_call(outcome.as_ref().err());
+    outcome
 }
 
 /// Passes every object to `visit`, holding one page at a time. The pages show one moment.

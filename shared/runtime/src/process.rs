@@ -7,33 +7,25 @@ use std::{
 
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::Level;
-use tracing_subscriber::{Layer, filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 use transship_api::Moment;
 
-#[derive(Debug, Clone, Copy, clap::ValueEnum)]
-pub enum LogFormat {
-    Text,
-    Json,
-}
+use crate::log::{self, LogFormat};
 
 /// Installs the TLS provider and the log, which goes to standard error.
-///
-/// Libraries stay silent at every level: their messages can hold whole objects, Secrets among them.
 pub fn start(format: LogFormat, level: Level) {
     // It fails only if a provider is installed already.
     let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
-    let layer = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
-    let layer = match format {
-        LogFormat::Text => layer.boxed(),
-        LogFormat::Json => layer.json().flatten_event(true).boxed(),
-    };
-    let _ = tracing_subscriber::registry().with(layer).with(Targets::new().with_target("transship", level)).try_init();
+    log::install(format, level);
 }
 
 /// Turns a program's result into its exit code, with the error and its causes on one line.
 pub fn finish(result: anyhow::Result<()>) -> ExitCode {
     match result {
         Ok(()) => ExitCode::SUCCESS,
+        Err(error) if log::is_json() => {
+            tracing::error!("{error:#}");
+            ExitCode::FAILURE
+        }
         Err(error) => {
             eprintln!("error: {error:#}");
             ExitCode::FAILURE

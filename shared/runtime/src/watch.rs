@@ -58,6 +58,7 @@ where
                 }
                 Err(error) => {
                     tracing::debug!(resource = api.resource_url(), %error, "a watch failed");
+                    crate::metrics::count_watch_failure();
                     on_change(Change::Failed(error.to_string()));
                     // Listing again, rather than resuming, also copes with an API server that was restored.
                     break;

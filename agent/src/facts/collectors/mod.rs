@@ -47,6 +47,7 @@ impl Board {
 
 impl Inventory {
     pub(super) async fn collect_built_in(&self, client: &Client, interval: Duration) {
+        self.post(names::AGENT_VERSION, Ok(Text::of(&env!("CARGO_PKG_VERSION"))));
         tokio::join!(
             self.repeat(names::KUBERNETES_VERSION, interval, async || platform::version(client).await),
             self.repeat(names::DISTRIBUTION, interval, async || platform::distribution(client).await),

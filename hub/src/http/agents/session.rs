@@ -12,6 +12,7 @@ use transship_api::{
     limits,
     wire::{Bids, Orders, Poll, Price, Report, Reports, Room},
 };
+use transship_runtime::WithMoves;
 
 use crate::{
     http::{Refusal, body, caller::Agent, forward::Planning},
@@ -40,7 +41,7 @@ pub async fn orders(
     agent: Agent,
     Planning(planner): Planning,
     Query(poll): Query<Poll>,
-) -> Result<Json<Orders>, Refusal> {
+) -> Result<Json<WithMoves<Orders>>, Refusal> {
     if !(1..=128).contains(&poll.boot.len()) {
         return Err(Refusal::bad_request("boot must have 1 to 128 characters"));
     }
