@@ -2,14 +2,16 @@
 
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use serde::Deserialize;
 use tokio::time::Instant;
 use transship_api::{
+    AppKey,
     resources::Raw,
     wire::{ComponentOrder, SystemOrder},
 };
 use transship_snapshot::Object;
-use transship_system::local::{deployed, updated};
+use transship_system::local::{deployed, having_run, is_due, renaming, updated};
 
 use super::site::{RETRY_AFTER, Site};
 use crate::{
@@ -54,18 +56,29 @@ impl Site {
         let manifests =
             manifests.map_err(|cause| Failure::Refused(format!("a manifest of {}: {cause}", component.name)))?;
         let Some((first, extras)) = manifests.split_first() else { return Ok(true) };
-        if self.mirror.get(&first.id()).is_none_or(|live| live.resuming().is_some() || live.is_being_deleted()) {
-            return Ok(false);
+        let (application, namespace) = (&component.application, self.cluster.namespace.clone());
+        let refused = |why: String| Failure::Refused(format!("component {}: {why}", component.name));
+        let renamed = renaming(&manifests, application, &self.mirror.sight.lock().objects);
+        if let Some(why) = renamed {
+            return Err(refused(why));
         }
+        let lead = self.mirror.get(&first.id()).filter(|live| live.resuming().is_none() && !live.is_being_deleted());
+        let fit = self.fits.borrow().get(&AppKey { namespace, name: application.clone() }).cloned();
+        let (Some(lead), Some(fit)) = (lead, fit) else { return Ok(false) };
         let update = async |manifest: &Object| {
-            let decide = |live: &Object| updated(live, manifest, &component.application);
-            self.change(&manifest.id(), Some(manifest.text("/apiVersion")), decide).await
+            let unfit = Mutex::new(None);
+            let decide = |live: &Object| updated(live, manifest, application, &fit).map_err(|why| *unfit.lock() = Some(why)).ok()?;
+            let exists = self.change(&manifest.id(), Some(manifest.text("/apiVersion")), decide).await?;
+            unfit.into_inner().map_or(Ok(exists), |why| Err(refused(why)))
         };
         // The new pods may need a new extra.
         for extra in extras {
-            if !update(extra).await? {
-                self.create(&deployed(extra, &component.application)).await?;
+            if !update(extra).await? && is_due(extra, &lead) {
+                self.create(&deployed(extra, application, &fit).map_err(refused)?).await?;
             }
+        }
+        if having_run(&lead, extras) != lead {
+            self.change(&lead.id(), None, |live| Some(having_run(live, extras))).await?;
         }
         update(first).await
     }

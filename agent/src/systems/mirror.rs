@@ -34,6 +34,8 @@ pub struct Held {
     pub workloads: BTreeSet<ObjectId>,
     /// The controllers of its operators' pods.
     pub made: BTreeSet<String>,
+    /// It is ordered to be stopped or removed.
+    pub stops: bool,
 }
 
 #[derive(Default)]
@@ -45,6 +47,8 @@ pub struct Sight {
     pub listed: BTreeMap<Kind, Result<(), String>>,
     /// The custom kinds that the namespace has had objects of, once that has been asked.
     pub occupied: Option<BTreeSet<Kind>>,
+    /// The custom kinds of which that could not be found out.
+    pub failing: BTreeSet<Kind>,
     /// Where the scalable custom kinds have their replicas.
     pub scales: BTreeMap<Kind, String>,
     /// By a guessed workload's UID: the port at which one of its pods has answered.
@@ -115,7 +119,11 @@ impl Mirror {
                 }
                 Ok(None) => {
                     self.replace(kind, Vec::new());
-                    tokio::time::sleep(30 * AFTER_FAILURE).await;
+                    let mut changed = self.changed.subscribe();
+                    let is_found = || self.sight.lock().occupied.iter().any(|kinds| kinds.contains(&kind));
+                    let found = async { while !is_found() && changed.changed().await.is_ok() {} };
+                    let _ = tokio::time::timeout(30 * AFTER_FAILURE, found).await;
+                    tokio::time::sleep(AFTER_FAILURE).await;
                     continue;
                 }
                 Err(error) => Some(error.to_string()),
@@ -167,7 +175,7 @@ impl Mirror {
             match change {
                 Change::Listed => sight.holdings_listed = true,
                 Change::Applied(Holding { spec, .. }) if spec.application.namespace == *namespace => {
-                    let held = Held { workloads: spec.known(), made: spec.made.iter().cloned().collect() };
+                    let held = Held { workloads: spec.known(), made: spec.made.clone(), stops: spec.record.standing.want.stance.stops() };
                     if sight.held.insert(spec.application.name, held.clone()) == Some(held) {
                         return;
                     }

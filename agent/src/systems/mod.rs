@@ -1,6 +1,7 @@
 //! Carrying out the orders for Systems. A namespace is watched only while it has such an order.
 
 mod actions;
+mod legibility;
 mod links;
 mod manifests;
 mod mirror;
@@ -16,11 +17,11 @@ use std::{
 
 use futures::{StreamExt, stream::FuturesUnordered};
 use kube::{Api, Client};
-use site::Site;
+use site::{Fits, Site};
 use tokio::sync::watch;
 use transship_api::{
     Namespace,
-    wire::{OpenNamespaces, SystemOrder, SystemReport},
+    wire::{OpenNamespaces, Order, SystemOrder, SystemReport},
 };
 
 use crate::{
@@ -35,6 +36,7 @@ pub struct Systems {
     opened: OpenNamespaces,
     holdings: Api<Holding>,
     orders: watch::Sender<Vec<SystemOrder>>,
+    fits: watch::Sender<Fits>,
     pub outbox: SystemOutbox,
 }
 
@@ -49,12 +51,16 @@ fn is_empty(order: &SystemOrder) -> bool {
 
 impl Systems {
     pub fn new(client: Client, opened: OpenNamespaces, holdings: Api<Holding>) -> Self {
-        let (catalog, orders, outbox) = Default::default();
-        Self { client, catalog, opened, holdings, orders, outbox }
+        let (catalog, orders, fits, outbox) = Default::default();
+        Self { client, catalog, opened, holdings, orders, fits, outbox }
     }
 
-    /// Takes the whole set of this cluster's orders for Systems.
-    pub fn on_orders(&self, orders: Vec<SystemOrder>) {
+    /// Takes the whole set of this cluster's orders for Systems, and those for applications that came with it.
+    pub fn on_orders(&self, orders: Vec<SystemOrder>, applications: &[Order]) {
+        let components = orders.iter().flat_map(|order| &order.components);
+        let names: BTreeSet<_> = components.map(|component| &component.application).collect();
+        let named = applications.iter().filter(|order| names.contains(&order.application.name));
+        self.fits.send_replace(named.map(|order| (order.application.clone(), order.fit.clone())).collect());
         self.outbox.retain(|system| orders.iter().any(|order| order.system == *system));
         let (orders, closed): (Vec<_>, _) =
             orders.into_iter().partition(|it| self.opened.contains(&it.system.namespace));
@@ -95,6 +101,6 @@ impl Systems {
 
     async fn tend(&self, namespace: Namespace, orders: watch::Receiver<Vec<SystemOrder>>) {
         let cluster = Objects { client: self.client.clone(), namespace, catalog: self.catalog.clone() };
-        Site::new(cluster, orders).run(self.holdings.clone(), &self.outbox).await;
+        Site::new(cluster, orders, self.fits.subscribe()).run(self.holdings.clone(), &self.outbox).await;
     }
 }

@@ -21,7 +21,7 @@ use super::{
     bare_report, is_empty,
     manifests::Applied,
     mirror::Sight,
-    recognition::Records,
+    recognition::{Records, inherited_record},
     site::{RETRY_AFTER, Site},
 };
 use crate::{cluster::SCAN_LASTS, link::SystemOutbox};
@@ -53,6 +53,9 @@ struct Look {
 
 fn examine(component: &ComponentOrder, sight: &Sight, record: &mut Record) -> (Parts, Outcome) {
     let held = sight.held.get(&component.application).cloned().unwrap_or_default();
+    if held.stops {
+        record.recall(&held.workloads, &sight.objects);
+    }
     let mut parts = Parts::find(component, held.workloads, &sight.objects, &sight.scales);
     if record.is_empty() && !parts.family.has_custom_member() {
         return (parts, Outcome::default());
@@ -75,7 +78,8 @@ fn examine(component: &ComponentOrder, sight: &Sight, record: &mut Record) -> (P
 impl Site {
     /// Returns how soon it has to be repeated if nothing changes.
     pub(super) async fn pass(&self, order: &SystemOrder, tended: &mut Tended, outbox: &SystemOutbox) -> Duration {
-        match self.legibility() {
+        let legibility = self.mirror.sight.lock().legibility(order);
+        match legibility {
             None => return RETRY_AFTER,
             Some(Ok(())) => {}
             Some(Err(why)) => {
@@ -111,16 +115,6 @@ impl Site {
         }
     }
 
-    /// `None` while a kind is still being listed. An unreadable kind is never taken for an empty one.
-    fn legibility(&self) -> Option<Result<(), String>> {
-        let (needed, sight) = (self.needed_kinds(), self.mirror.sight.lock());
-        let each: Option<Vec<_>> = needed.iter().map(|kind| sight.listed.get(kind).cloned()).collect();
-        // An order to clean up names no component, and an action may stand on a resource of any kind.
-        let has_custom =
-            sight.occupied.as_ref().is_some_and(|kinds| kinds.iter().all(|it| sight.listed.contains_key(it)));
-        each.filter(|_| sight.holdings_listed && has_custom).map(|each| each.into_iter().collect())
-    }
-
     /// The agent's rights in a namespace go with it, so a refusal may only mean that there is nothing to read.
     async fn blind_report(&self, order: &SystemOrder, last: Option<&SystemReport>, why: String) -> SystemReport {
         let absent = matches!(self.cluster.namespace_exists().await, Ok(false));
@@ -142,12 +136,19 @@ impl Site {
         let (mut look, mut all, mut probes) = (Look::default(), BTreeMap::new(), Vec::new());
         baselines.retain(|name, _| order.components.iter().any(|component| component.name == *name));
         for component in &order.components {
-            let (name, record) = (component.name.clone(), records.entry(component.application.clone()).or_default());
+            let (name, record) = (component.name.clone(), records.entry(component.application.clone()));
+            let record = record.or_insert_with(|| inherited_record(&sight.objects, &component.application));
             let (parts, outcome) = examine(component, &sight, record);
             let baseline = baselines.entry(name.clone()).or_default();
-            let (health, detail) = baseline.assess(&parts, &sight.objects, !component.ports.is_empty());
+            let (health, detail) = match baseline.assess(&parts, &sight.objects, !component.ports.is_empty()) {
+                // The hub takes these two for the word that nothing but the guesses is left.
+                (Health::Paused | Health::Pending, _) if outcome.is_early => {
+                    (Health::Unknown, "it is stopped, and its operator may still be at work".to_owned())
+                }
+                assessed => assessed,
+            };
             if let Some(action) = &component.action {
-                look.signals.add((system, &name), action, &parts, &sight.scales);
+                look.signals.add((system, &name), action, (&parts, &sight.objects), &sight.scales);
             }
             look.components.push(ComponentReport { name, health, detail, secondaries: outcome.secondaries });
             look.adoptions.extend(outcome.adoptions);
@@ -155,7 +156,10 @@ impl Site {
             probes.extend(outcome.probes);
             all.insert(&component.name, parts);
         }
-        records.retain(|name, record| !record.is_empty() && order.components.iter().any(|it| it.application == *name));
+        records.retain(|name, record| match order.components.iter().any(|it| it.application == *name) {
+            true => !record.is_empty(),
+            false => record.has_open_guess(&sight.objects),
+        });
         self.probes.send_if_modified(|all| all.insert(system.clone(), probes.clone()) != Some(probes));
         look.bindings.extend(order.services.iter().map(|service| match all.get(&service.component) {
             Some(parts) if service.remote.is_empty() => Binding::to(service, parts, &sight.objects),

@@ -9,7 +9,7 @@ use transship_api::{AppName, Span, resources::SYSTEM_LABEL};
 use transship_runtime::Backoff;
 use transship_snapshot::{EXCLUDE, Kind, Object, ObjectId};
 use transship_system::{
-    local::is_link_of,
+    local::{self, RECORDS, is_link_of},
     recognition::{Adoption, Probe, Record},
 };
 
@@ -28,7 +28,19 @@ const DRY_RUNS: u32 = 3;
 pub(super) type Records = BTreeMap<AppName, Record>;
 
 fn store_of(system: &AppName) -> ObjectId {
-    ObjectId::new(Kind::ConfigMap, &format!("transship-recognised-{system}"))
+    ObjectId::new(Kind::ConfigMap, &format!("{RECORDS}{system}"))
+}
+
+fn records_in(store: &Object) -> Records {
+    serde_json::from_str(store.text("/data/records")).unwrap_or_default()
+}
+
+/// The open guesses that an application's earlier System has left.
+pub(super) fn inherited_record(objects: &local::Objects, application: &AppName) -> Record {
+    let stores = objects.range(ObjectId::new(Kind::ConfigMap, RECORDS)..);
+    let stores = stores.take_while(|(id, _)| id.kind == Kind::ConfigMap && id.name.starts_with(RECORDS));
+    let mut records = stores.filter_map(|(_, store)| records_in(store).remove(application));
+    records.find(|record| record.has_open_guess(objects)).unwrap_or_default()
 }
 
 /// The port that took a connection. Nothing is sent over it.
@@ -75,7 +87,7 @@ impl Site {
     /// What an earlier process has stored.
     pub(super) fn stored_records(&self, system: &AppName) -> Records {
         let store = self.mirror.get(&store_of(system)).filter(|store| is_link_of(store, system));
-        store.and_then(|store| serde_json::from_str(store.text("/data/records")).ok()).unwrap_or_default()
+        store.as_ref().map(records_in).unwrap_or_default()
     }
 
     /// Stores the records, and only then writes owner references: without its record, one would pass for the operator's.

@@ -5,7 +5,10 @@ use std::{collections::BTreeMap, time::Duration};
 use futures::future::join_all;
 use kube::Api;
 use tokio::sync::watch;
-use transship_api::{AppName, wire::SystemOrder};
+use transship_api::{
+    AppKey, AppName,
+    wire::{Fit, SystemOrder},
+};
 use transship_snapshot::{Object, ObjectId};
 use transship_system::recognition::Probe;
 
@@ -23,17 +26,21 @@ pub(super) const RETRY_AFTER: Duration = Duration::from_secs(1);
 /// A controller's status updates race with a patch, but never for long.
 const PATCH_ATTEMPTS: usize = 5;
 
+/// The maps and overrides of the applications that are components.
+pub(super) type Fits = BTreeMap<AppKey, Fit>;
+
 pub(super) struct Site {
     pub cluster: Objects,
     pub orders: watch::Receiver<Vec<SystemOrder>>,
+    pub fits: watch::Receiver<Fits>,
     pub mirror: Mirror,
     /// The calls that each System's guesses wait for.
     pub probes: watch::Sender<BTreeMap<AppName, Vec<Probe>>>,
 }
 
 impl Site {
-    pub fn new(cluster: Objects, orders: watch::Receiver<Vec<SystemOrder>>) -> Self {
-        Self { cluster, orders, mirror: Mirror::default(), probes: watch::Sender::default() }
+    pub fn new(cluster: Objects, orders: watch::Receiver<Vec<SystemOrder>>, fits: watch::Receiver<Fits>) -> Self {
+        Self { cluster, orders, fits, mirror: Mirror::default(), probes: watch::Sender::default() }
     }
 
     /// Runs until the namespace has no more orders.

@@ -17,15 +17,17 @@ const AFTER_FAILURE: Duration = Duration::from_secs(5);
 impl Site {
     /// The kinds without which nothing can be said.
     pub(super) fn needed_kinds(&self) -> BTreeSet<Kind> {
-        let mut kinds: BTreeSet<Kind> = [Kind::Pod, Kind::Service, Kind::ConfigMap].into();
-        kinds.extend(Kind::WORKLOADS);
         let (sight, orders) = (self.mirror.sight.lock(), self.orders.borrow());
-        let held = orders.iter().flat_map(|order| &order.components).filter_map(|it| sight.held.get(&it.application));
-        kinds.extend(held.flat_map(|held| &held.workloads).map(|id| id.kind));
-        if orders.iter().any(|order| !order.services.is_empty()) {
-            kinds.extend(slice_kind());
-        }
-        kinds
+        orders.iter().flat_map(|order| sight.needed_kinds(order)).collect()
+    }
+
+    /// Whether an earlier scan may have missed a kind: that of a member, or of a workload's owner.
+    fn may_lack_kinds(&self, needed: &[Kind]) -> bool {
+        let sight = self.mirror.sight.lock();
+        let workloads = sight.objects.values().filter(|it| it.kind().is_workload());
+        let owners = workloads.filter_map(Object::owner).map(|it| it.kind).filter(|it| it.is_custom() && !needed.is_empty());
+        let mut kinds = needed.iter().copied().chain(owners);
+        sight.occupied.as_ref().is_none_or(|occupied| kinds.any(|kind| !occupied.contains(&kind)))
     }
 
     fn occupied_kinds(&self) -> BTreeSet<Kind> {
@@ -60,12 +62,12 @@ impl Site {
     async fn read_unwatched(&self) -> bool {
         let needed: Vec<Kind> =
             self.needed_kinds().into_iter().filter(|it| it.is_custom() && Some(*it) != slice_kind()).collect();
-        let is_new = needed.iter().any(|kind| !self.occupied_kinds().contains(kind));
-        let scan = self.cluster.scan(ago(if is_new { BURST } else { SCAN_LASTS })).await;
+        let scan = self.cluster.scan(ago(if self.may_lack_kinds(&needed) { BURST } else { SCAN_LASTS })).await;
         let mut complete = scan.is_ok();
         if let Ok(scan) = scan {
             let mut sight = self.mirror.sight.lock();
             sight.scales.extend(scan.scales.clone());
+            sight.failing.clone_from(&scan.failing);
             sight.occupied.get_or_insert_default().extend(&scan.occupied);
             self.mirror.changed.send_replace(());
         }

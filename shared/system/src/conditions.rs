@@ -4,9 +4,12 @@ use transship_api::{
     ledger::{Reason, Why},
     listed,
     resources::{ACCEPTED, Health, PLACED, READY, SystemStatus, Truth},
+    shorten,
 };
 
 use crate::Situation;
+
+const TROUBLE_CHARACTERS: usize = 500;
 
 pub fn judge(situation: &Situation<'_>, status: &mut SystemStatus) {
     let faults: Vec<String> = situation.faults.iter().map(ToString::to_string).collect();
@@ -16,7 +19,7 @@ pub fn judge(situation: &Situation<'_>, status: &mut SystemStatus) {
         .clone()
         .or_else(|| unplaced(status))
         .or_else(|| refused.clone().filter(|_| status.components.is_empty()));
-    let unready = refused.clone().or_else(|| unplaced.clone()).or_else(|| unready(status));
+    let unready = refused.clone().or_else(|| unplaced.clone()).or_else(|| unready(situation, status));
     let clusters = listed(&status.clusters);
     let found = [
         (ACCEPTED, refused, Reason::new(Why::NoBlocker, "its components and links are sound")),
@@ -41,14 +44,18 @@ fn unplaced(status: &SystemStatus) -> Option<Reason> {
     (!told.is_empty()).then(|| Reason::new(Why::Linked, told.join("; ")))
 }
 
-fn unready(status: &SystemStatus) -> Option<Reason> {
+fn unready(situation: &Situation<'_>, status: &SystemStatus) -> Option<Reason> {
     let unhealthy = status.components.iter().filter(|component| component.health != Health::Healthy);
     let unhealthy = unhealthy.map(|it| format!("{} is {:?}: {}", it.name, it.health, it.detail));
     let unbound = status.links.iter().filter(|link| !link.bound);
     let unbound =
         unbound.map(|link| format!("the link from {} to {} is not bound: {}", link.from, link.to, link.detail));
     let stopped = status.components.iter().filter(|component| !component.stopped_by.is_empty());
-    let told: Vec<String> =
-        unhealthy.chain(unbound).chain(stopped.map(|it| format!("{} has a stop signal", it.name))).collect();
+    let stopped = stopped.map(|it| format!("{} has a stop signal", it.name));
+    let troubles = status.clusters.iter().filter_map(|cluster| {
+        let trouble = situation.fleet.report(cluster)?.trouble.as_ref()?;
+        Some(format!("{cluster} says: {}", shorten(trouble, TROUBLE_CHARACTERS)))
+    });
+    let told: Vec<String> = troubles.chain(unhealthy).chain(unbound).chain(stopped).collect();
     (!told.is_empty()).then(|| Reason::new(Why::NotReady, told.join("; ")))
 }

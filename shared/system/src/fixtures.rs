@@ -6,7 +6,7 @@ use serde_json::{Value, from_value, json};
 use transship_api::{Moment, wire::ComponentOrder};
 use transship_snapshot::{Kind, Object};
 
-use crate::local::{Objects, Parts, deployed};
+use crate::local::{Objects, Parts, marked};
 
 pub const PORT: u16 = 8080;
 
@@ -49,7 +49,7 @@ pub fn pod(of: &Object, number: u8, ready: bool) -> Object {
 pub fn resource(kind: &str, name: &str, created: f64) -> Object {
     let manifest =
         json!({"apiVersion": "example.com/v1", "kind": kind, "metadata": {"name": name}, "spec": {"version": "1"}});
-    let live = deployed(&from_value(manifest).unwrap(), &name.parse().unwrap());
+    let live = marked(&from_value(manifest).unwrap(), &name.parse().unwrap());
     with(live.clone(), json!({"metadata": object(live.kind(), name, created).at("/metadata")}))
 }
 

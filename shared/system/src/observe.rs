@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 
 use transship_api::{
     ClusterName,
-    ledger::Stance,
+    ledger::{Guess, Stance},
     limits,
-    resources::{Certainty, Health, Link, LinkStatus, Secondary},
+    resources::{Certainty, ComponentStatus, Health, Link, LinkStatus, Secondary},
     shorten,
     wire::ServiceReport,
 };
+use transship_protocol::hub::UNSEARCHED;
+use transship_snapshot::Kind;
 
 use crate::Situation;
 
@@ -39,20 +41,20 @@ pub fn health(situation: &Situation<'_>, at: usize) -> (Health, String) {
 /// A cluster that does not report keeps what it said last. Guessed workloads come first, so that none is cut off.
 pub fn secondaries(situation: &Situation<'_>, at: usize) -> Vec<Secondary> {
     // The ledger remembers them for a System that is new, or has only just taken the component back.
-    let remembered =
-        situation.parts[at].ledger().into_iter().flat_map(|ledger| &ledger.guesses).map(|guess| Secondary {
-            object: guess.object.clone(),
-            cluster: Some(guess.cluster.clone()),
-            certainty: Certainty::Guessed,
-            workload: true,
-            evidence: "its cluster has not reported on it again".to_owned(),
-        });
+    let remembered = situation.parts[at].ledger().into_iter().flat_map(|ledger| &ledger.guesses);
+    let remembered = remembered.filter(|guess| guess.object != UNSEARCHED).map(|guess| Secondary {
+        object: guess.object.clone(),
+        cluster: Some(guess.cluster.clone()),
+        certainty: Certainty::Guessed,
+        workload: true,
+        evidence: "its cluster has not reported on it again".to_owned(),
+    });
     let before: Vec<Secondary> = match situation.before(at) {
         Some(before) => before.secondaries.clone(),
         None => remembered.collect(),
     };
     let guessed = before.iter().filter(|it| it.is_guessed_workload()).filter_map(|it| it.cluster.as_ref());
-    let clusters: BTreeSet<&ClusterName> = situation.parts[at].holders().chain(guessed).collect();
+    let clusters: BTreeSet<&ClusterName> = situation.parts[at].watched().chain(guessed).collect();
     let mut all = Vec::new();
     for cluster in clusters.into_iter().filter(|cluster| !situation.fleet.is_gone(cluster)) {
         match situation.report(at, cluster) {
@@ -68,6 +70,28 @@ pub fn secondaries(situation: &Situation<'_>, at: usize) -> Vec<Secondary> {
     all.sort_by_key(|it| !it.is_guessed_workload());
     all.truncate(limits::LISTED);
     all
+}
+
+/// What holds back `Cleared`. A stop is confirmed apart from the report on the System, and may arrive before it. So each
+/// cluster that runs a custom resource is doubted from the start, until a report shows that it has looked after the stop.
+pub fn guesses(situation: &Situation<'_>, shown: &ComponentStatus) -> Vec<Guess> {
+    let unsearched = situation.number(&shown.name).and_then(|at| {
+        let (part, ledger) = (&situation.parts[at], situation.parts[at].ledger()?);
+        let mut kinds = ledger.footprint.iter().filter_map(|workload| workload.kind.parse::<Kind>().ok());
+        let is_operated = part.manifests.first().is_some_and(|lead| lead.kind().is_custom())
+            || kinds.any(|kind| kind.is_custom())
+            || ledger.guesses.iter().any(|guess| guess.object == UNSEARCHED);
+        let is_doubted = |cluster: &&ClusterName| {
+            let may_run =
+                ledger.holders.get(*cluster).is_some_and(|it| it.want.stance.runs() || it.want.stance == Stance::Keep);
+            let has_looked =
+                situation.report(at, cluster).is_some_and(|it| matches!(it.health, Health::Paused | Health::Pending));
+            is_operated && !situation.fleet.is_gone(cluster) && (may_run || !has_looked)
+        };
+        Some(part.watched().filter(is_doubted).collect::<BTreeSet<_>>())
+    });
+    let unsearched = unsearched.into_iter().flatten();
+    shown.guesses().chain(unsearched.map(|it| Guess { cluster: it.clone(), object: UNSEARCHED.to_owned() })).collect()
 }
 
 fn ends<'a>(situation: &Situation<'a>, link: &Link) -> [Option<&'a ClusterName>; 2] {

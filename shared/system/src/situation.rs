@@ -78,6 +78,12 @@ impl<'a> Part<'a> {
         let all = self.ledger().into_iter().flat_map(|ledger| &ledger.holders);
         all.filter(|(_, holder)| !matches!(holder.role, Role::Standby | Role::Visitor)).map(|(cluster, _)| cluster)
     }
+
+    /// Its holders, and the clusters in which its operator may have left something.
+    pub(crate) fn watched(&self) -> impl Iterator<Item = &'a ClusterName> + use<'a> {
+        let guesses = self.ledger().into_iter().flat_map(|ledger| &ledger.guesses);
+        self.holders().chain(guesses.map(|guess| &guess.cluster))
+    }
 }
 
 impl<'a> Situation<'a> {

@@ -21,7 +21,7 @@ pub fn orders(situation: &Situation<'_>, status: &SystemStatus) -> BTreeMap<Clus
     let holders = |at: usize| -> BTreeSet<&ClusterName> {
         let shown = status.components.iter().filter(|shown| shown.name == *situation.label(at));
         let guesses = shown.flat_map(|shown| &shown.secondaries).filter(|it| it.is_guessed_workload());
-        situation.parts[at].holders().chain(guesses.filter_map(|guess| guess.cluster.as_ref())).collect()
+        situation.parts[at].watched().chain(guesses.filter_map(|guess| guess.cluster.as_ref())).collect()
     };
     let holders: Vec<_> = (0..situation.parts.len()).map(holders).collect();
     let services = link_services(situation.name.as_str(), situation.spec);

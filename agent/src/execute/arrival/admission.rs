@@ -104,6 +104,8 @@ impl Arrival<'_> {
             Err(error) if error.cause.is_not_found() && is_coming(Kind::Role, object.text("/roleRef/name")) => {
                 Ok(tried)
             }
+            // The name is looked at last, so all else has passed.
+            Err(error) if error.cause.is_conflict() && self.links.contains_key(&object.id()) => Ok(tried),
             Err(error) if object.kind() != of.kind() => {
                 Err(ApiError::new(format_args!("create the pods of {}", of.id()), error.cause))
             }

@@ -68,6 +68,9 @@ impl Arrival<'_> {
         for together in objects.chunk_by(|a, b| stage(a.object.kind()) == stage(b.object.kind())) {
             let creations = together.iter().map(|fitted| async move {
                 let marked = fitted.object.marked(&self.mark);
+                if let Some(link) = self.links.get(&marked.id()) {
+                    self.cluster.delete(link).await?;
+                }
                 self.cluster.create(&marked, Write::Real).await.map(|stored| (*fitted, stored))
             });
             for creation in Objects::each(creations).await {

@@ -25,6 +25,7 @@ use transship_snapshot::{
     check::Check,
     fit::{self, Fitted, Source},
 };
+use transship_system::local::is_link;
 
 use super::{signposts, slot::Received, step::Step};
 use crate::{
@@ -44,6 +45,8 @@ struct Arrival<'a> {
     objects: Vec<Fitted>,
     autoscaled: BTreeSet<ObjectId>,
     present: BTreeMap<ObjectId, Object>,
+    /// The Services of Systems' links that have such names. They count as absent, and give way.
+    links: BTreeMap<ObjectId, Object>,
     has_namespace: bool,
 }
 
@@ -80,7 +83,8 @@ impl<'a> Arrival<'a> {
         if let Some(leaving) = present.values().find(|live| live.is_being_deleted()) {
             return Err(Failure::Passing(format!("{} is still being deleted here", leaving.id())));
         }
-        Ok(Self { cluster, order, mark, objects, autoscaled, present, has_namespace })
+        let (links, present) = present.into_iter().partition(|(_, live)| is_link(live));
+        Ok(Self { cluster, order, mark, objects, autoscaled, present, links, has_namespace })
     }
 
     fn missing(&self) -> Vec<&Fitted> {

@@ -8,7 +8,7 @@ use transship_api::{
     wire::Report,
 };
 
-use super::{Member, Note, survey, turn::Turn, world::Permission};
+use super::{Member, Note, UNSEARCHED, survey, turn::Turn, world::Permission};
 
 /// The clusters that one message names.
 const DOUBTS_TOLD: usize = 5;
@@ -82,10 +82,13 @@ fn missing_confirmations(turn: &Turn<'_>) -> Option<Reason> {
     let holders = turn.ledger.holders.iter().filter_map(|(cluster, holder)| holder_doubt(turn, cluster, holder));
     let bystanders = turn.world.clusters.iter().filter_map(|(cluster, member)| bystander_doubt(turn, cluster, member));
     let guesses = turn.ledger.guesses.iter().filter(|guess| turn.permission(&guess.cluster) != Permission::Allowed);
-    let guesses = guesses.map(|Guess { cluster, object }| {
+    let (unsearched, guesses): (Vec<_>, Vec<_>) = guesses.partition(|guess| guess.object == UNSEARCHED);
+    let unsearched =
+        unsearched.iter().map(|it| format!("{} has not said what its operator has left there", it.cluster));
+    let guesses = guesses.iter().map(|Guess { cluster, object }| {
         format!("{object} in {cluster} may be its operator's; delete it, or list it as `confirmed` or `rejected` in its System")
     });
-    let doubts: Vec<String> = guesses.chain(holders).chain(bystanders).take(DOUBTS_TOLD).collect();
+    let doubts: Vec<String> = guesses.chain(holders).chain(unsearched).chain(bystanders).take(DOUBTS_TOLD).collect();
     let blocked = turn.ledger.moving().filter(|moving| moving.blocked).and_then(|moving| moving.reason.as_ref());
     let aside = blocked.map(|reason| format!("; the move is blocked: {reason}")).unwrap_or_default();
     (!doubts.is_empty()).then(|| Reason::new(Why::Unconfirmed, doubts.join("; ") + &aside))

@@ -27,7 +27,7 @@ mod world;
 
 pub use conditions::Finding;
 pub use entry::Terms;
-pub use moving::{Advice, Bond, Latitude, Leeway, latitude, leeway};
+pub use moving::{Advice, Bond, Latitude, Leeway, UNSEARCHED, latitude, leeway};
 pub use orders::orders;
 pub use requirements::{Verdict, Verdicts, unmet};
 use transship_api::{

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use transship_api::{AppName, Label, resources::Action};
-use transship_snapshot::{Kind, Object, ObjectId, Signal, is_reversible};
+use transship_snapshot::{Kind, Object, ObjectId, Signal};
 
-use super::Parts;
+use super::{Objects, Parts, hazards};
 
 /// What one System wants done to each object.
 #[derive(Default)]
@@ -27,13 +27,16 @@ impl Signals {
         &mut self,
         (system, component): (&AppName, &Label),
         action: &Action,
-        parts: &Parts,
+        (parts, objects): (&Parts, &Objects),
         scales: &BTreeMap<Kind, String>,
     ) {
         let members: Vec<&Object> = parts.family.workloads.iter().filter(|it| !it.is_finished()).collect();
         // A cluster that only expects the component, or has seen it leave, has nothing to stop.
         if members.is_empty() {
             return;
+        }
+        if let Some(hazard) = hazards::of_action(action) {
+            return self.troubles.push(format!("component {component}: {hazard}"));
         }
         let mut patches: Vec<(ObjectId, Value)> = Vec::new();
         if let Some(replicas) = action.scale {
@@ -48,18 +51,25 @@ impl Signals {
             let jobs = jobs.filter(|it| matches!(it.kind(), Kind::CronJob | Kind::Job));
             patches.extend(jobs.map(|job| (job.id(), json!({"spec": {"suspend": true}}))));
         }
-        match &action.patch {
-            Some(patch) if is_reversible(&patch.0) => {
-                patches.extend(members.iter().map(|it| (it.id(), patch.0.clone())))
-            }
-            Some(_) => self.troubles.push(format!("the patch of {component} must set spec, labels or annotations")),
-            None => {}
+        if let Some(patch) = &action.patch {
+            patches.extend(members.iter().map(|it| (it.id(), patch.0.clone())));
         }
         if let Some(map) = &action.config_map {
             patches.push((ObjectId::new(Kind::ConfigMap, map.name.as_str()), json!({"data": {&map.key: map.value}})));
         }
         for (id, patch) in patches {
-            self.wanted.entry(id).or_default().push(Signal { by: format!("{system}/{component}"), patch });
+            let signal = Signal { by: format!("{system}/{component}"), patch };
+            // What stands was judged when it was done.
+            let member = members.iter().find(|it| it.id() == id && !it.signals().contains(&signal));
+            let replicas = scales.get(&id.kind).map_or("/spec/replicas", String::as_str);
+            let hazard = member.and_then(|it| {
+                hazards::of_patch(it, &signal.patch)
+                    .or_else(|| hazards::in_place(it, &signal.patch, replicas, (parts, objects)))
+            });
+            match hazard {
+                Some(hazard) => self.troubles.push(format!("component {component}: {hazard}")),
+                None => self.wanted.entry(id).or_default().push(signal),
+            }
         }
     }
 }

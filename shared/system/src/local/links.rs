@@ -93,6 +93,12 @@ pub fn is_link_of(object: &Object, system: &AppName) -> bool {
     object.label(SYSTEM_LABEL) == Some(system.as_str()) && object.annotation(EXCLUDE) == Some("true")
 }
 
+/// Whether it is a link's Service, of any System. It gives way to an application's own of that name.
+pub fn is_link(object: &Object) -> bool {
+    let system = object.label(SYSTEM_LABEL).and_then(|name| name.parse().ok());
+    object.kind() == Kind::Service && system.is_some_and(|system| is_link_of(object, &system))
+}
+
 /// The Service as it should be. What the cluster has assigned to `live` stays.
 pub fn link_service(
     system: &AppName,

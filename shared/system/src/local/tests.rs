@@ -1,7 +1,11 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, from_value, json};
-use transship_api::{AppName, resources::Health, wire::ServiceOrder};
+use transship_api::{
+    AppName,
+    resources::Health,
+    wire::{Fit, ServiceOrder},
+};
 use transship_snapshot::{Kind, Object, workload::Halting};
 
 use super::*;
@@ -131,7 +135,8 @@ fn an_action_spares_what_is_halted_and_the_signals_of_other_systems() {
     let (db, mut signals) = (deployment("db", 0.0), Signals::default());
     let action =
         from_value(json!({"scale": 0, "configMap": {"name": "settings", "key": "mode", "value": "off"}})).unwrap();
-    signals.add((&shop(), &"db".parse().unwrap()), &action, &parts("db", &namespace([db.clone()])), &BTreeMap::new());
+    let objects = namespace([db.clone()]);
+    signals.add((&shop(), &"db".parse().unwrap()), &action, (&parts("db", &objects), &objects), &BTreeMap::new());
     assert!(signals.wanted.contains_key(&object(Kind::ConfigMap, "settings", 0.0).id()));
     let wanted = &signals.wanted[&db.id()];
     assert_eq!(with_signals(&halted(db.clone()), &shop(), wanted), None);
@@ -155,7 +160,8 @@ fn a_changed_manifest_keeps_what_others_set_and_a_standing_action() {
         manifest(3, json!({"name": "main", "image": "v1"})),
     );
     let containers = json!([{"name": "main", "image": "mirror/v1", "args": ["-v"]}, {"name": "proxy"}]);
-    let live = with(deployed(&last, &shop()), json!({"spec": {"template": {"spec": {"containers": containers}}}}));
+    let updated = |live: &Object, next: &Object, name: &AppName| updated(live, next, name, &Fit::default()).unwrap();
+    let live = with(marked(&last, &shop()), json!({"spec": {"template": {"spec": {"containers": containers}}}}));
     assert_eq!((updated(&live, &last, &shop()), updated(&halted(live.clone()), &next, &shop())), (None, None));
     let scale = transship_snapshot::Signal { by: "shop/db".into(), patch: json!({"spec": {"replicas": 0}}) };
     let new = updated(&live.signalled(vec![scale]), &next, &shop()).unwrap();
@@ -165,4 +171,95 @@ fn a_changed_manifest_keeps_what_others_set_and_a_standing_action() {
     );
     assert_eq!((new.number("/spec/replicas"), updated(&new, &next, &shop())), (0, None));
     assert_eq!(new.unsignalled().number("/spec/replicas"), 3);
+}
+
+/// How many objects the action changes, and what it is told.
+fn tried(action: Value, members: Value, objects: impl IntoIterator<Item = Object>) -> (usize, String) {
+    let (objects, mut order, mut signals) = (namespace(objects), crate::fixtures::order("db"), Signals::default());
+    order.members = from_value(members).unwrap();
+    let parts = Parts::find(&order, Default::default(), &objects, &BTreeMap::new());
+    signals.add((&shop(), &order.name), &from_value(action).unwrap(), (&parts, &objects), &BTreeMap::new());
+    (signals.wanted.len(), signals.troubles.concat())
+}
+
+#[test]
+fn nothing_is_scaled_that_could_lose_its_claims() {
+    let spec = json!({"replicas": 2, "volumeClaimTemplates": [{}], "persistentVolumeClaimRetentionPolicy": {"whenScaled": "Delete"}});
+    let shedding = with(object(Kind::StatefulSet, "db", 0.0), json!({"spec": spec}));
+    let db = with(resource("Cache", "db", 0.0), json!({"spec": {"replicas": 2}}));
+    let (claim, store) = (object(Kind::PersistentVolumeClaim, "data", 0.0), owned_by(deployment("store", 0.0), &db));
+    let volumes = json!({"spec": {"volumes": [{"persistentVolumeClaim": {"claimName": "data"}}]}});
+    let mounting = with(pod(&store, 1, true), volumes);
+    let table = [
+        (vec![shedding.clone()], false),
+        (vec![db.clone(), owned_by(shedding, &db)], false),
+        (vec![db.clone(), owned_by(claim.clone(), &db)], false),
+        (vec![db.clone(), store.clone(), mounting.clone()], false),
+        (vec![db, store, mounting, claim], true),
+    ];
+    for (objects, is_safe) in table {
+        for action in [json!({"scale": 0}), json!({"patch": {"spec": {"replicas": 0}}})] {
+            let (changed, told) = tried(action, json!({"names": ["db"]}), objects.clone());
+            assert_eq!((changed == 1, !told.contains("its claims")), (is_safe, is_safe), "{objects:?}: {told}");
+        }
+    }
+}
+
+#[test]
+fn a_patch_that_would_end_its_own_reach_is_not_done() {
+    let db = with(deployment("db", 0.0), json!({"metadata": {"labels": {"team": "a"}}}));
+    let table = [
+        (json!({"labels": {"team": "b"}}), 0, "out of its application"),
+        (json!({"annotations": {"transship.dev/signalled": "x"}}), 0, "may not set"),
+        (json!({"labels": {"mode": "off"}}), 1, ""),
+    ];
+    for (metadata, count, word) in table {
+        let members = json!({"selector": {"matchLabels": {"team": "a"}}});
+        let (changed, told) = tried(json!({"patch": {"metadata": metadata}}), members, [db.clone()]);
+        assert!(changed == count && told.contains(word), "{metadata}: {told}");
+    }
+}
+
+fn written(kind: Kind, name: &str, fields: Value) -> Object {
+    with(with(Object::new(kind, serde_json::Map::new()), fields), json!({"metadata": {"name": name}}))
+}
+
+#[test]
+fn a_changed_value_is_mapped_and_its_original_still_travels() {
+    let fit: Fit = from_value(json!({"mappings": {"imageRegistries": {"far.example": "near.example"}}})).unwrap();
+    let [last, next] = ["far.example/db:1", "far.example/db:2"].map(|it| written(Kind::Deployment, "db", image(it)));
+    let live = deployed(&last, &shop(), &fit).unwrap();
+    let new = updated(&live, &next, &shop(), &fit).unwrap().unwrap();
+    let images = [&live, &new, &new.cleaned()].map(|it| it.text("/spec/template/spec/containers/0/image").to_owned());
+    assert_eq!(images, ["near.example/db:1", "near.example/db:2", "far.example/db:2"]);
+    assert_eq!(new.cleaned().manifest().as_ref(), Some(next.json()));
+}
+
+#[test]
+fn a_renamed_manifest_is_reported() {
+    let [old, new] = ["db", "store"].map(|name| written(Kind::Deployment, name, json!({})));
+    let objects = namespace([marked(&old, &shop())]);
+    let told = renaming(&[new], &shop(), &objects).unwrap();
+    assert!(told.contains("now Deployment/store") && told.contains("runs as Deployment/db"), "{told}");
+    let same = [old];
+    assert_eq!((renaming(&same, &shop(), &objects), renaming(&same, &shop(), &namespace([]))), (None, None));
+}
+
+#[test]
+fn a_job_among_the_extras_is_created_once_also_across_a_move() {
+    let [first, second] = ["migrate-1", "migrate-2"].map(|name| written(Kind::Job, name, json!({})));
+    let map = written(Kind::ConfigMap, "settings", json!({}));
+    let manifests = vec![written(Kind::Deployment, "db", json!({})), first.clone(), map.clone()];
+    let objects = crate::Rendered { name: "db".parse().unwrap(), application: shop(), manifests }.objects();
+    let lead = objects.iter().find(|it| it.kind() == Kind::Deployment).unwrap().cleaned();
+    assert_eq!([&first, &second, &map].map(|extra| is_due(extra, &lead)), [false, true, true]);
+    assert!(!is_due(&second, &having_run(&lead, &[first, second.clone()])));
+}
+
+#[test]
+fn only_a_service_that_the_agent_made_gives_way() {
+    let made = link_service(&shop(), &link(json!({})), None, None);
+    let deployed = with(made.clone(), json!({"metadata": {"annotations": null}}));
+    let excluded = with(made.clone(), json!({"metadata": {"labels": null}}));
+    assert_eq!([&made, &deployed, &excluded].map(is_link), [true, false, false]);
 }

@@ -28,7 +28,7 @@ impl Scene<'_> {
     }
 
     /// The other custom resources of the namespace, which compete for its objects.
-    fn rivals(&self, resource: &Resource) -> Vec<Resource> {
+    pub(super) fn rivals(&self, resource: &Resource) -> Vec<Resource> {
         let others =
             self.objects.values().filter(|it| it.kind().is_custom() && !it.has_owner() && it.id() != resource.id);
         let rival = |other: &Object| {
@@ -48,7 +48,7 @@ fn claim(resource: &Resource, object: &Object) -> (Naming, usize) {
     (naming, if naming == Naming::Not { 0 } else { resource.id.name.len() })
 }
 
-fn is_named_after_another(resource: &Resource, rivals: &[Resource], object: &Object) -> bool {
+pub(super) fn is_named_after_another(resource: &Resource, rivals: &[Resource], object: &Object) -> bool {
     let mut same_kind = rivals.iter().filter(|rival| rival.id.kind == resource.id.kind);
     same_kind.any(|rival| created(object) >= rival.created && claim(rival, object) > claim(resource, object))
 }
@@ -67,9 +67,10 @@ impl Resource {
         let earlier = self.found.get(&id.to_string());
         if earlier.is_none_or(|earlier| earlier.uid != uid) {
             let successor = earlier.is_some_and(|it| it.successor || it.certainty != Certainty::Guessed);
-            let score = (score.value() * 1_000.0).round() as u32;
-            self.found
-                .insert(id.to_string(), Finding { id, uid, certainty: Certainty::Guessed, evidence, score, successor });
+            let (timely, score) = (score.is_timely(), (score.value() * 1_000.0).round() as u32);
+            let (certainty, late, through) = (Certainty::Guessed, false, None);
+            let finding = Finding { id, uid, certainty, evidence, score, successor, timely, late, through };
+            self.found.insert(finding.id.to_string(), finding);
         }
     }
 
@@ -108,7 +109,7 @@ impl Resource {
             candidates.iter().copied().filter(|it| it.kind().is_workload()).filter(is_new).collect();
         open.sort_by_cached_key(|object| std::cmp::Reverse(self.naming(object)));
         let has_none = self.found.values().all(|it| !it.id.kind.is_workload());
-        let (must_have_pods, mut rivals) = (self.closed && has_none && !scene.order.ports.is_empty(), None);
+        let (must_have_pods, mut rivals) = (self.closed && has_none, None);
         for object in open {
             let (naming, earlier) = (self.naming(object), self.found.get(&object.id().to_string()));
             let is_exact = |it: &Object| self.naming(it) == Naming::Exactly && self.writer(it) != Writer::Other;
@@ -121,7 +122,7 @@ impl Resource {
                 _ if !lacks_pods || writer == Writer::Other || known.any(is_exact) => continue,
                 _ if writer == Writer::Operator => "the operator wrote it, and no other workload is known",
                 Naming::Not if must_have_pods && self.score(object).is_timely() => {
-                    "it came in time, and the component is called and has no other workload"
+                    "it came in time, and no other workload is known"
                 }
                 Naming::Not if !self.score(object).spells_kind() => continue,
                 _ => "it bears the resource's name or kind, and no other workload is known",
@@ -143,7 +144,8 @@ impl Resource {
             (Writer::Other, ..) => true,
             (_, own, Some(known)) => own == Naming::Not && known > own,
         };
-        let guesses = self.found.iter().filter(|(_, it)| it.certainty == Certainty::Guessed && !it.successor);
+        let guesses = self.found.iter().filter(|(_, it)| it.certainty == Certainty::Guessed);
+        let guesses = guesses.filter(|(_, it)| !it.successor && it.through.is_none());
         let refuted: Vec<String> =
             guesses.filter(|(_, it)| scene.find(it).is_some_and(is_refuted)).map(|(key, _)| key.clone()).collect();
         self.found.retain(|key, _| !refuted.contains(key));

@@ -2,6 +2,7 @@
 //! times point to. A guess is only watched. Once verified or confirmed it gets an owner reference, and from then on it
 //! is treated like any other object that an operator has made.
 
+mod children;
 mod guess;
 mod outcome;
 mod resource;
@@ -77,6 +78,24 @@ impl Record {
         self.0.is_empty()
     }
 
+    /// Whether a workload that no stop would reach may still run. The record must then outlast its component's order.
+    pub fn has_open_guess(&self, objects: &Objects) -> bool {
+        let mut workloads = self.0.iter().flat_map(|it| it.found.values()).filter(|it| it.id.kind.is_workload());
+        workloads.any(|finding| match objects.get(&finding.id) {
+            Some(object) => finding.certainty == Certainty::Guessed || finding.late || !object.has_owner(),
+            None => pods_of(&finding.id, objects).iter().any(|pod| !pod.is_finished()),
+        })
+    }
+
+    /// Takes in those of a stopped application's custom resources that were gone before it saw them.
+    pub fn recall(&mut self, stopped: &BTreeSet<ObjectId>, objects: &Objects) {
+        for id in stopped.iter().filter(|id| id.kind.is_custom() && !objects.contains_key(id)) {
+            if self.0.iter().all(|known| known.id != *id) {
+                self.0.push(Resource::unseen(id.clone()));
+            }
+        }
+    }
+
     /// Brings the record up to date, and tells `parts` of the workloads that are guesses.
     pub fn recognise(&mut self, scene: &Scene<'_>, parts: &mut Parts) -> Outcome {
         for live in parts.family.workloads.iter().filter(|member| member.kind().is_custom()) {
@@ -110,14 +129,16 @@ impl Resource {
         let sets_owners = made.iter().any(|it| !self.found.contains_key(&it.id().to_string()));
         self.anchored |= sets_owners;
         let runs = scene.objects.get(&self.id).is_some_and(|live| !live.is_halted() && !live.is_being_deleted());
+        self.stopped = (!runs).then(|| self.stopped.unwrap_or(scene.now));
 
-        self.forget(scene, outcome);
+        self.forget(scene, parts, outcome);
         let candidates = scene.candidates(self);
-        if runs && !self.closed && !sets_owners {
+        if (runs || !self.anchored) && !self.closed && !sets_owners {
             self.guess_by_score(scene, &candidates);
             outcome.is_open = true;
         }
         self.guess_by_name(scene, &candidates);
+        self.guess_through_children(scene, parts);
         let ids = confirmed.iter().filter_map(|text| {
             text.split_once('/').and_then(|(kind, name)| Some(ObjectId::new(kind.parse().ok()?, name)))
         });
@@ -142,7 +163,7 @@ impl Resource {
 
     /// Lets go of what is rejected, has turned out to have an owner, or is gone with its pods. The name of a workload
     /// that was recognised is kept, since the operator may make it again.
-    fn forget(&mut self, scene: &Scene<'_>, outcome: &mut Outcome) {
+    fn forget(&mut self, scene: &Scene<'_>, parts: &Parts, outcome: &mut Outcome) {
         let (mut found, uid) = (std::mem::take(&mut self.found), self.uid.clone());
         let has_room = found.len() < MOST_FINDINGS;
         found.retain(|_, finding| match scene.find(finding) {
@@ -152,7 +173,10 @@ impl Resource {
                 true
             }
             _ if scene.rejects(&finding.id) => false,
-            Some(object) if finding.certainty == Certainty::Guessed => scene.is_unclaimed(object),
+            Some(object) if finding.certainty == Certainty::Guessed => match &finding.through {
+                Some(child) => self.is_still_guessed(scene, parts, object, child),
+                None => scene.is_unclaimed(object),
+            },
             Some(_) => true,
             None => {
                 let is_remembered =

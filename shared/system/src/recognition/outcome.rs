@@ -15,6 +15,8 @@ pub struct Outcome {
     pub adoptions: Vec<Adoption>,
     /// The mere passing of time may change it.
     pub is_open: bool,
+    /// A resource has only just been stopped, and a workload that nothing ties to it yet may still come.
+    pub is_early: bool,
 }
 
 /// An owner reference to give to an object, or to take from it.
@@ -50,6 +52,8 @@ impl Outcome {
         if resources.is_empty() {
             return;
         }
+        self.is_early = resources.iter().any(|resource| resource.may_still_act(scene.now));
+        self.is_open |= self.is_early;
         for resource in resources {
             for finding in resource.found.values().filter(|finding| !scene.rejects(&finding.id)) {
                 self.add(resource, finding, scene, parts);
@@ -68,7 +72,9 @@ impl Outcome {
     fn add(&mut self, resource: &Resource, finding: &Finding, scene: &Scene<'_>, parts: &mut Parts) {
         let (id, is_guess) = (&finding.id, finding.certainty == Certainty::Guessed);
         let guess = |why: &str| secondary(id, Certainty::Guessed, format!("{}; {why}", finding.evidence));
-        let is_awaited = scene.awaited.contains(&id.name);
+        // A stop that was confirmed before the workload joined has not waited for its pods.
+        let was_missed = finding.late && resource.stopped.is_some() && scene.has_pods(id);
+        let is_awaited = !was_missed && (id.kind == Kind::Pod || scene.awaited.contains(&id.name));
         let Some(object) = scene.find(finding) else {
             if (is_guess || !is_awaited) && !scene.objects.contains_key(id) && scene.has_pods(id) {
                 self.secondaries.push(guess("it is gone, and its pods have not ended"));
@@ -77,12 +83,12 @@ impl Outcome {
         };
         // An operator that leaves these without an owner means them to outlast the resource.
         let holds_data = matches!(id.kind, Kind::PersistentVolumeClaim | Kind::Secret);
-        if !is_guess && !holds_data && !object.has_owner() && !object.is_being_deleted() {
+        if !is_guess && !holds_data && !object.has_owner() && !object.is_being_deleted() && !resource.uid.is_empty() {
             let owner = resource.adopting();
             self.adoptions.push(Adoption { object: id.clone(), uid: finding.uid.clone(), owner, wanted: true });
         }
         // Until a stop would wait for its pods, only its being a guess keeps the cluster from being called cleared.
-        let has_joined = object.has_owner() && (is_awaited || id.kind == Kind::Pod);
+        let has_joined = object.has_owner() && is_awaited;
         let why = match (is_guess, id.kind.is_workload()) {
             (true, true) => resource.trial(scene, finding, object).err().unwrap_or("no pod of it has answered yet"),
             (true, false) => "no verified workload has it to itself",

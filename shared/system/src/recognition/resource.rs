@@ -32,6 +32,8 @@ pub(super) struct Resource {
     pub closed: bool,
     /// It has had a workload that was more than a guess.
     pub anchored: bool,
+    /// Since when it is halted or gone, by the agent's clock.
+    pub stopped: Option<Moment>,
     /// The field managers that its operator is known to write as.
     pub managers: BTreeSet<String>,
     /// By the object, like `Deployment/db`.
@@ -48,6 +50,12 @@ pub(super) struct Finding {
     pub score: u32,
     /// It has taken the place of one that was more than a guess.
     pub successor: bool,
+    /// It came when the operator was expected to act.
+    pub timely: bool,
+    /// It became more than a guess only after the resource was stopped.
+    pub late: bool,
+    /// The custom resource that owns it, and that is the real guess.
+    pub through: Option<ObjectId>,
 }
 
 /// How an object's name or labels bear the resource's own name.
@@ -104,15 +112,30 @@ pub(super) fn observed_delay(resource: &ObjectId, objects: &Objects) -> Option<S
 impl Resource {
     pub fn new(live: &Object, now: Moment) -> Self {
         Self {
-            id: live.id(),
             api_version: live.text("/apiVersion").to_owned(),
             uid: live.uid().to_owned(),
             created: created(live),
             applied: created(live),
             noticed: now,
-            delay: 0,
             closed: false,
+            stopped: None,
+            ..Self::unseen(live.id())
+        }
+    }
+
+    /// One that was gone before the agent looked. Only its name is known.
+    pub fn unseen(id: ObjectId) -> Self {
+        Self {
+            id,
+            api_version: String::new(),
+            uid: String::new(),
+            created: 0,
+            applied: 0,
+            noticed: Moment::default(),
+            delay: 0,
+            closed: true,
             anchored: false,
+            stopped: Some(Moment::default()),
             managers: BTreeSet::new(),
             found: BTreeMap::new(),
         }
@@ -120,14 +143,16 @@ impl Resource {
 
     /// Takes in who writes its status, and whether it has been applied again.
     pub fn follow(&mut self, live: &Object, now: Moment) {
-        if self.uid != live.uid() {
+        if self.uid.is_empty() {
+            *self = Self::new(live, now);
+        } else if self.uid != live.uid() {
             let Self { managers, found, .. } = self.clone();
             *self = Self { managers, found, ..Self::new(live, now) };
         }
         self.learn(managers(live, true));
         let edits = items(live.at("/metadata/managedFields")).filter(|entry| entry["subresource"] != "status");
         let applied = edits.filter_map(|entry| seconds(entry["time"].as_str()?)).max().unwrap_or(0);
-        if self.closed && applied > self.applied {
+        if self.closed && applied > self.applied && !live.is_halted() {
             (self.applied, self.noticed, self.closed) = (applied, now, false);
         }
     }

@@ -49,12 +49,17 @@ impl Resource {
         self.is_overdue(SETTLING, now)
     }
 
+    /// Whether an operator with no known workload may still be making one, although its resource is stopped.
+    pub(super) fn may_still_act(&self, now: Moment) -> bool {
+        !self.anchored && self.stopped.is_some_and(|since| now < since + Span::from_millis(self.delay) + SETTLING)
+    }
+
     /// `None` if it could not be verified, whatever it answered.
     fn rank(&self, finding: &Finding, object: &Object) -> Option<(Writer, Naming, u32)> {
         let (writer, naming) = (self.writer(object), self.naming(object));
         let signs = [writer == Writer::Operator, naming > Naming::Not, self.score(object).spells_kind()];
         let enough = finding.successor || naming == Naming::Exactly || signs.iter().filter(|sign| **sign).count() > 1;
-        (enough && writer != Writer::Other).then_some((writer, naming, finding.score))
+        (enough && writer != Writer::Other && finding.through.is_none()).then_some((writer, naming, finding.score))
     }
 
     /// The ports at which a guessed workload may prove itself, or why it may not.
@@ -64,16 +69,24 @@ impl Resource {
         finding: &Finding,
         object: &Object,
     ) -> Result<Vec<u16>, &'static str> {
+        if finding.through.is_some() {
+            return Err("confirm or reject that owner");
+        }
+        if self.stopped.is_some() {
+            return Err("its resource is stopped, so confirm or reject it");
+        }
         let rank = self.rank(finding, object).ok_or("too little ties it to the resource, so confirm or reject it")?;
         let mut ports = scene.order.ports.clone();
-        let sure = finding.successor || self.signs(object);
-        if sure || ports.is_empty() {
+        let by_operator = self.writer(object) == Writer::Operator;
+        let sure = by_operator && (finding.successor || self.signs(object));
+        if sure || (by_operator && ports.is_empty()) {
             ports.extend(own_ports(object));
         }
         let others = self.found.values().filter(|other| other.id != finding.id && other.id.kind.is_workload());
         let mut ranks = others.filter_map(|other| self.rank(other, scene.find(other)?));
         match ports {
-            _ if ports.is_empty() => Err("it has no port to be verified at, so confirm or reject it"),
+            _ if ports.is_empty() => Err("no link gives a port to verify it at, so confirm or reject it"),
+            _ if !by_operator && !finding.timely => Err("it did not come in time, so confirm or reject it"),
             _ if sure => Ok(ports),
             _ if ranks.any(|other| other >= rank) => Err("another workload fits as well, so confirm or reject it"),
             _ if !self.has_settled(scene.now) => Err("a better candidate may still come"),
@@ -136,6 +149,7 @@ impl Resource {
     pub(super) fn establish(&mut self, object: &Object, certainty: Certainty, how: &str) {
         if let Some(finding) = self.found.get_mut(&object.id().to_string()) {
             (finding.certainty, finding.evidence) = (certainty, format!("{}; {how}", finding.evidence));
+            finding.late = self.stopped.is_some();
         }
         if object.kind().is_workload() {
             self.anchored = true;

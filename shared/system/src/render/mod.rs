@@ -5,12 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 use transship_api::{
     AppName, Label,
-    resources::{Component, Deploy, FROM_MANIFEST, GROUP, RecipeSpec, SYSTEM_LABEL, SystemSpec},
+    resources::{Action, Component, Deploy, FROM_MANIFEST, GROUP, RecipeSpec, SYSTEM_LABEL, SystemSpec},
     wire::ServicePort,
 };
 use transship_snapshot::{APPLICATION, EXCLUDE, Kind, Object};
 
-use crate::Graph;
+use crate::{
+    Graph,
+    local::{having_run, hazards, marked},
+};
 
 /// An object is stored with its manifest in an annotation, and Kubernetes allows 256 KiB for all of those.
 const MANIFEST_BYTES: usize = 100 << 10;
@@ -76,7 +79,6 @@ fn one<'a>(
     recipe: impl Fn(&AppName) -> Option<&'a RecipeSpec>,
 ) -> Result<Rendered, String> {
     let application = component.application_in(system).ok_or("its name is too long")?;
-    check_action(component)?;
     let mut manifest = match &component.recipe {
         Some(name) => {
             let missing = || format!("there is no Recipe {name}; see `transship catalogue`");
@@ -103,6 +105,9 @@ fn one<'a>(
             [Ok(lead)].into_iter().chain(component.extras.iter().map(|it| object(&it.0))).collect::<Result<_, _>>()?
         }
     };
+    if let Some(hazard) = component.on_stop.as_ref().and_then(|action| hazard(action, &manifests)) {
+        return Err(hazard);
+    }
     Ok(Rendered { name: component.name.clone(), application, manifests })
 }
 
@@ -133,12 +138,13 @@ fn object(manifest: &Value) -> Result<Object, String> {
     Ok(object)
 }
 
-fn check_action(component: &Component) -> Result<(), String> {
-    let patch = component.on_stop.as_ref().and_then(|action| action.patch.as_ref());
-    match patch.filter(|patch| !transship_snapshot::is_reversible(&patch.0)) {
-        Some(_) => Err("onStop.patch must set fields of spec, labels or annotations".into()),
-        None => Ok(()),
-    }
+/// Of what is not among the manifests, only the agent can tell.
+fn hazard(action: &Action, manifests: &[Object]) -> Option<String> {
+    let scale = action.scale.map(|replicas| json!({"spec": {"replicas": replicas}}));
+    let patches: Vec<&Value> = scale.iter().chain(action.patch.as_ref().map(|patch| &patch.0)).collect();
+    let mut workloads = manifests.iter().filter(|object| object.kind().is_workload());
+    hazards::of_action(action)
+        .or_else(|| workloads.find_map(|workload| patches.iter().find_map(|patch| hazards::of_patch(workload, patch))))
 }
 
 fn link_faults(system: &str, spec: &SystemSpec) -> Vec<Fault> {
@@ -223,12 +229,10 @@ impl LinkService {
 impl Rendered {
     /// The objects as they are deployed: each is marked as the application's, and remembers its manifest.
     pub fn objects(&self) -> Vec<Object> {
-        let marked = |written: &Object| {
-            let (mut object, record) = (written.clone(), written.json().to_string());
-            object.merge(&json!({"metadata": {"annotations": {APPLICATION: self.application, FROM_MANIFEST: record}}}));
-            object
-        };
-        let mut objects: Vec<Object> = self.manifests.iter().map(marked).collect();
+        let mut objects: Vec<Object> = self.manifests.iter().map(|it| marked(it, &self.application)).collect();
+        if let Some(lead) = objects.first_mut() {
+            *lead = having_run(lead, &self.manifests[1..]);
+        }
         objects.sort_by_key(Object::id);
         objects
     }

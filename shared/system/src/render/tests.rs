@@ -49,7 +49,19 @@ fn every_mistake_is_refused_with_the_name_of_its_component() {
         link
     };
     let sound = json!({"application": "b"});
+    let stopped = |manifest: Value, action: Value| json!({"manifest": manifest, "onStop": action});
+    let (mut shedding, mut selecting) = (of("apps/v1", "StatefulSet"), deployment());
+    shedding["spec"] =
+        json!({"volumeClaimTemplates": [{}], "persistentVolumeClaimRetentionPolicy": {"whenScaled": "Delete"}});
+    selecting["spec"]["selector"] = json!({"matchLabels": {"app": "db"}});
+    let relabel = json!({"patch": {"spec": {"template": {"metadata": {"labels": {"app": "off"}}}}}});
+    let exclude = json!({"patch": {"metadata": {"annotations": {EXCLUDE: "true"}}}});
     let cases = [
+        (stopped(shedding.clone(), json!({"scale": 0})), vec![], "deletes its claims"),
+        (stopped(shedding, json!({"patch": {"spec": {"replicas": 0}}})), vec![], "deletes its claims"),
+        (stopped(selecting, relabel), vec![], "the label app"),
+        (stopped(deployment(), exclude), vec![], "may not set transship.dev/exclude"),
+        (stopped(deployment(), json!({"patch": {"spec": {"selector": {}}}})), vec![], "may not set spec.selector"),
         (json!({}), vec![], "give an `application`"),
         (json!({"application": "b", "manifest": deployment()}), vec![], "give no manifest"),
         (json!({"application": "a"}), vec![], "the Application a belongs to the component good"),

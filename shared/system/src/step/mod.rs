@@ -140,7 +140,7 @@ fn bonds(situation: &Situation<'_>, status: &SystemStatus) -> BTreeMap<AppName, 
             awaited: awaited.map(|message| Reason::new(Why::Linked, message)),
             is_under_way,
             stopped_by: Some(shown.stopped_by.clone()),
-            guesses: Some(shown.guesses().collect()),
+            guesses: Some(observe::guesses(situation, shown)),
         };
         Some((shown.application.clone(), bond))
     };

@@ -242,6 +242,31 @@ fn a_guess_is_remembered_after_its_component_has_left_until_its_cluster_drops_it
 }
 
 #[test]
+fn a_cluster_that_ran_a_custom_resource_is_doubted_until_it_has_looked_after_the_stop() {
+    let mut stage = Stage::new(Some("cheap"));
+    let doubts = |stage: &mut Stage| stage.step().bonds[&"db".parse::<AppName>().unwrap()].guesses.clone().unwrap();
+    assert_eq!(doubts(&mut stage), []);
+    let ledger = &mut stage.applications[2].status.as_mut().unwrap().ledger;
+    ledger.footprint.push(crate::fixtures::resource("Cache", "db", 0.0).footprint());
+    stage.hears("cheap", json!({"components": [{"name": "db", "health": "Healthy"}]}));
+    let doubted = doubts(&mut stage);
+    assert_eq!(doubted.iter().map(|it| it.cluster.as_str()).collect::<Vec<_>>(), ["cheap"]);
+    (0..3).for_each(|at| stage.put(at, None));
+    stage.applications[2].status.as_mut().unwrap().ledger.guesses.clone_from(&doubted);
+    assert_eq!((doubts(&mut stage), stage.step().orders[&cluster("cheap")].components.len()), (doubted, 1));
+    stage.hears("cheap", json!({"components": [{"name": "db", "health": "Pending"}]}));
+    assert_eq!(doubts(&mut stage), []);
+}
+
+#[test]
+fn what_an_agent_cannot_do_is_why_a_system_is_not_ready() {
+    let mut stage = Stage::new(Some("cheap"));
+    stage.hears("cheap", json!({"trouble": "it runs under another name"}));
+    let status = stage.step().status;
+    assert!(status.conditions.get("Ready").unwrap().message.starts_with("cheap says: it runs under another name"));
+}
+
+#[test]
 fn a_system_that_was_never_sound_touches_nothing() {
     let mut stage = Stage::new(Some("cheap"));
     stage.faults.push(Fault::new(&"db".parse().unwrap(), "no cluster has its CRD"));

@@ -14,6 +14,9 @@ use super::{
 };
 use crate::hub::{Request, World, choice, turn::Turn};
 
+/// The object of a guess that stands for whatever an operator has made, until its cluster has looked after a stop.
+pub const UNSEARCHED: &str = "*";
+
 /// What its System says to an application.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct Bond {
@@ -104,7 +107,9 @@ pub(in crate::hub) fn track_guesses(turn: &mut Turn<'_>) {
     match controls.bond.as_ref().map(|bond| &bond.guesses) {
         Some(Some(guesses)) => turn.ledger.guesses.clone_from(guesses),
         Some(None) => {}
-        None => turn.ledger.guesses.retain(|guess| !controls.gone_guesses.contains(guess)),
+        None => {
+            turn.ledger.guesses.retain(|guess| guess.object != UNSEARCHED && !controls.gone_guesses.contains(guess))
+        }
     }
 }
 

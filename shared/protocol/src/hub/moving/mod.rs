@@ -20,7 +20,7 @@ mod switch;
 mod triggers;
 
 pub use economy::{Advice, Leeway, leeway};
-pub use linked::{Bond, Latitude, latitude};
+pub use linked::{Bond, Latitude, UNSEARCHED, latitude};
 use transship_api::{
     ClusterName, Moment, Span,
     ledger::{Cause, Ending, Move, Reason, Role, Setback, Step, StepTime, Why},

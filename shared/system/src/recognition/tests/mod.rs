@@ -1,4 +1,5 @@
 mod accuracy;
+mod residency;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -27,13 +28,14 @@ struct Watch {
     listening: BTreeSet<String>,
     answers: BTreeMap<String, u16>,
     awaited: BTreeSet<String>,
+    is_early: bool,
 }
 
 impl Watch {
     fn of(name: &str, listening: impl IntoIterator<Item = Object>) -> Self {
         let (record, answers, awaited) = Default::default();
         let listening = listening.into_iter().map(|workload| workload.uid().to_owned()).collect();
-        Self { order: order(name), record, listening, answers, awaited }
+        Self { order: order(name), record, listening, answers, awaited, is_early: false }
     }
 
     /// Makes passes until one has nothing to do. Each begins from the stored record, as after a restart.
@@ -46,6 +48,7 @@ impl Watch {
             let scene = Scene { order, objects, taken, awaited, answers, delay: Span::from_millis(20), now };
             let outcome = self.record.recognise(&scene, &mut parts);
             self.record = from_value(json!(self.record)).unwrap();
+            self.is_early = outcome.is_early;
             let reached =
                 outcome.probes.iter().filter(|it| self.listening.contains(&it.uid) && !it.addresses.is_empty());
             let answered = reached.filter(|probe| self.answers.insert(probe.uid.clone(), PORT).is_none()).count();
@@ -96,7 +99,7 @@ fn nothing_is_guessed_where_nothing_belongs() {
 }
 
 #[test]
-fn a_called_component_with_no_likely_workload_guesses_what_came_in_time() {
+fn a_component_with_no_likely_workload_guesses_what_came_in_time() {
     let mut objects = namespace([resource("Keycloak", "id", 0.0), deployment("sso", 0.0), deployment("mail", 60.0)]);
     let mut watch = Watch::of("id", objects.values().cloned());
     assert_eq!(
@@ -184,5 +187,20 @@ fn what_a_stranger_uses_too_gets_no_owner_and_a_secret_never_does() {
         let found = watch.look(&mut objects, 9.0);
         assert_eq!([&map, &secret].map(|it| found[&it.id().to_string()]), [certainty; 2]);
         assert_eq!([map, secret].map(|it| objects[&it.id()].has_owner()), [certainty == Verified, false]);
+    }
+}
+
+#[test]
+fn an_unknown_writers_workload_is_verified_only_if_it_came_in_time_and_answers_along_a_link() {
+    let port = json!({"spec": {"template": {"spec": {"containers": [{"ports": [{"containerPort": PORT}]}]}}}});
+    for (created, is_called, certainty) in [(1.0, true, Verified), (60.0, true, Guessed), (1.0, false, Guessed)] {
+        let [pod, workload] = running("id-keycloak", created);
+        let workload = written_by(with(workload, port.clone()), "pipeline");
+        let mut objects = namespace([resource("Keycloak", "id", 0.0), pod, workload.clone()]);
+        let mut watch = Watch::of("id", [workload.clone()]);
+        watch.order.ports.retain(|_| is_called);
+        watch.look(&mut objects, 61.0);
+        assert_eq!(watch.look(&mut objects, 70.0), listing([("id-keycloak", certainty)]), "{created} {is_called}");
+        assert_eq!(objects[&workload.id()].has_owner(), certainty == Verified);
     }
 }
