@@ -1,6 +1,7 @@
 //! The Transship agent: it reports a cluster's facts to the hub and carries out the hub's orders.
 
 mod cluster;
+mod doctor;
 mod execute;
 mod facts;
 mod failure;
@@ -37,6 +38,7 @@ async fn dispatch(Options { command, run, namespace, .. }: Options) -> anyhow::R
         None => return Box::pin(run::run(run, namespace)).await,
         Some(Command::Manifests(scope)) => guard::manifests(&namespace, &scope.opened(&namespace)?)?,
         Some(Command::CheckFacts { file }) => facts::check_file(&file)?,
+        Some(Command::Doctor { process }) => return Box::pin(doctor::run(&run, &namespace, process)).await,
         Some(Command::Fingerprint) => owner().await?.fingerprint().await?,
         Some(Command::Stop(target)) => owner().await?.overrule(&target.application, Some(Override::Stop)).await?,
         Some(Command::Lift(target)) => owner().await?.overrule(&target.application, Some(Override::Lift)).await?,

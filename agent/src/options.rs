@@ -120,6 +120,12 @@ pub enum Command {
         /// YAML with `expressions`, `withhold` and `latencyTargets`.
         file: PathBuf,
     },
+    /// Find out why this agent does not reach the hub, or cannot work.
+    Doctor {
+        /// Unless --hub is given, take the flags of the agent that runs as this process.
+        #[arg(long, env = "TRANSSHIP_PROCESS", default_value = "1", value_name = "PID")]
+        process: u32,
+    },
     /// Print the fingerprint by which other clusters pin this one.
     Fingerprint,
     /// Guard against an application and stop it, whatever the hub orders.

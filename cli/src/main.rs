@@ -11,15 +11,22 @@ mod progress;
 mod target;
 mod views;
 
-use std::process::ExitCode;
+use std::{path::Path, process::ExitCode};
 
-use transship_runtime::LogFormat;
+use commands::Arguments;
+use transship_runtime::{LogFormat, arguments_as};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    let arguments: commands::Arguments = transship_runtime::arguments();
     transship_runtime::start(LogFormat::Text, tracing::Level::WARN);
-    match arguments.run().await {
+    let words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    // kubectl finds a plugin and its completion by these names.
+    let outcome = match words.first().and_then(|program| Path::new(program).file_stem()?.to_str()) {
+        Some("kubectl_complete-transship") => commands::answer_kubectl(&words[1..]),
+        Some("kubectl-transship") => arguments_as::<Arguments>("kubectl transship").run().await,
+        _ => arguments_as::<Arguments>("transship").run().await,
+    };
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             output::note(format!("error: {error:#}"));

@@ -52,6 +52,10 @@ impl Class {
         })
     }
 
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// Stores the event, unless this very one is stored already.
     pub async fn send(&self, hub: &Hub, located: &Located, sequence: Option<u64>) -> Result<Classification> {
         let (key, metadata) = (&located.key, json!({"annotations": {CHANGED_BY: hub.user().await?}}));
@@ -67,7 +71,7 @@ impl Class {
     }
 
     /// Without the policies, an alias is known only from the hub's having taken in an event that used it.
-    fn is(&self, word: &str, application: Option<&Application>, stored: Option<&Classification>) -> bool {
+    pub fn is(&self, word: &str, application: Option<&Application>, stored: Option<&Classification>) -> bool {
         let ledger = application.and_then(Application::ledger).filter(|_| self.policies.is_empty());
         let learnt = ledger.zip(stored).is_some_and(|(ledger, stored)| {
             ledger.consumed == stored.revision()
@@ -126,7 +130,7 @@ async fn wait(hub: &Hub, key: &AppKey, class: &Class, sent: &Classification, lim
 }
 
 /// Where the application stands, and whether it is settled for the event that was sent.
-fn judge(
+pub fn judge(
     class: &Class,
     sent: &Classification,
     stored: &Classification,

@@ -5,10 +5,13 @@ mod audit;
 mod backup;
 mod brakes;
 mod catalogue;
+mod classifier;
 mod classify;
 mod clusters;
+mod completions;
 mod cost;
 mod deploy;
+mod doctor;
 mod explain;
 mod facts;
 mod following;
@@ -27,6 +30,7 @@ use anyhow::Result;
 use clap::{Parser, Subcommand};
 
 use self::brakes::{abort, assume_stopped, cordon, drain, forget, pause, pin, retry, revoke};
+pub use self::completions::answer_kubectl;
 use crate::{
     hub::Connection,
     output::{Format, NO_CSV},
@@ -67,6 +71,8 @@ enum Command {
     Savings(crate::api::HubApi),
     /// Send a classification event.
     Classify(classify::Classify),
+    /// Stand in for a classification service in a trial: flip applications on a timer.
+    Classifier(classifier::Classifier),
     /// Let volumes whose restriction has ended go where the present classification allows.
     Release(release::Release),
     /// Place a new application from manifests, which are sealed before they leave this machine.
@@ -117,6 +123,10 @@ enum Command {
     Backup(backup::Backup),
     /// Create what a stopped hub lacks from a backup.
     Restore(backup::Restore),
+    /// Find and explain faults in the set-up: address, CA, proxy, clock, rights, prices.
+    Doctor(doctor::Doctor),
+    /// Print the completion script for a shell.
+    Completions(completions::Completions),
 }
 
 impl Arguments {
@@ -135,6 +145,7 @@ impl Arguments {
             Command::Explain(command) => command.run(&hub.await?, output).await,
             Command::Savings(api) => savings::run(api, &connection, output).await,
             Command::Classify(command) => command.run(&hub.await?, output).await,
+            Command::Classifier(command) => command.run(&hub.await?, output).await,
             Command::Release(command) => command.run(&hub.await?, output).await,
             Command::Deploy(command) => command.run(&hub.await?, output).await,
             Command::Catalogue(command) => command.run(&hub.await?, output).await,
@@ -159,6 +170,8 @@ impl Arguments {
             Command::Audit(command) => command.run(&connection, output).await,
             Command::Backup(command) => command.run(&hub.await?, output).await,
             Command::Restore(command) => command.run(&connection, output).await,
+            Command::Doctor(command) => command.run(&connection, output).await,
+            Command::Completions(command) => command.run(),
         }
     }
 }

@@ -1,0 +1,49 @@
+//! `transship classifier`.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use transship_tests::rig;
+
+use crate::{
+    subject::Subject,
+    watching::{nowhere, refused},
+};
+
+#[test]
+fn the_stand_in_classifier_flips_each_listed_application() -> Result<()> {
+    rig::shared(async |rig| {
+        let (open, closed) =
+            tokio::try_join!(Subject::small(rig, "flip", "cloud-a"), Subject::small(rig, "flop", "onprem"))?;
+        closed.classify("C").await?;
+        let run =
+            async |words: String| rig.transship(&format!("classifier {words}").split(' ').collect::<Vec<_>>()).await;
+        let (first, second) = (open.key(), closed.key());
+        refused(run(format!("{first} {}/typo", open.namespace)).await, "no Application covers typo")?;
+        refused(run(format!("{first} --classes C,premise")).await, "two different classes")?;
+        assert!(open.application().await.is_err(), "a refused command has classified it");
+
+        let printed = run(format!("{first} {second} {first} --rounds 1 --every 4m -o json")).await?;
+
+        let mut flips = printed.lines().map(serde_json::from_str).collect::<Result<Vec<Value>, _>>()?;
+        flips.sort_by_key(|flip| flip["classification"].to_string());
+        let told: Vec<_> =
+            flips.iter().map(|it| json!([it["application"], it["classification"], it["settled"]])).collect();
+        assert_eq!(told, [json!([first, "classified", true]), json!([second, "unclassified", true])]);
+        assert_eq!((open.running_in("cloud-a").await?, &flips[0]["clusters"]), (0, &json!(["onprem"])));
+        assert_ne!(flips[1]["clusters"], json!(["onprem"]));
+
+        // No cluster is allowed for the first of these, so the timer alone brings the second.
+        let never = open.own_policy(nowhere("1h")).await?;
+        refused(run(format!("{first} --classes C,{never} --rounds 2 --every 1s")).await, "did not settle within 1s")?;
+        let generation = [
+            "get",
+            "classification",
+            "web",
+            "-n",
+            &open.namespace,
+            "-o=jsonpath={.metadata.generation} {.spec.classification}",
+        ];
+        assert_eq!(rig.fleet().hub().kubectl(&generation).await?, "3 classified");
+        Ok(())
+    })
+}
