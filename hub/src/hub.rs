@@ -16,7 +16,7 @@ use transship_runtime::call;
 use crate::{
     audit::Trail,
     cache::Cache,
-    http::{self, Gate, Peer, Tls},
+    http::{self, FactBudget, Gate, Load, Peer, Tls},
     lease::{Candidate, Election},
     metrics,
     options::Options,
@@ -37,6 +37,8 @@ pub struct Hub {
     pub trail: Trail,
     pub snapshots: Snapshots,
     pub gate: Gate,
+    pub load: Load,
+    pub facts: FactBudget,
     pub lanes: Lanes,
     pub tallies: metrics::Tallies,
     pub leader: watch::Sender<Leader>,
@@ -63,6 +65,8 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
         trail: Trail::start(client.clone()),
         snapshots: Snapshots::new(client.clone(), &options.namespace),
         gate: Gate::new(options.rate_limit),
+        load: Load::default(),
+        facts: FactBudget::new(options.fact_writes),
         lanes: Lanes::default(),
         tallies: metrics::Tallies::default(),
         leader: watch::Sender::new(Leader::Unknown),
@@ -72,17 +76,17 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
     });
 
     let mut servers = JoinSet::new();
-    let main = bind(hub.options.listen, "--listen").await?;
+    let main = bind(hub.options.listen, "--listen")?;
     servers.spawn(http::serve(main, tls.clone(), http::all_routes(&hub), hub.stopping.clone()));
     if let Some(address) = hub.options.agent_listen {
-        let listener = bind(address, "--agent-listen").await?;
+        let listener = bind(address, "--agent-listen")?;
         servers.spawn(http::serve(listener, tls, http::agent_routes(&hub), hub.stopping.clone()));
     }
     if let Some(address) = hub.options.metrics_listen {
-        let listener = bind(address, "--metrics-listen").await?;
+        let listener = bind(address, "--metrics-listen")?;
         servers.spawn(http::serve(listener, None, metrics::routes(&hub), hub.stopping.clone()));
     }
-    let peers = bind(peer_address(&hub.options), "--peer-listen").await?;
+    let peers = bind(peer_address(&hub.options), "--peer-listen")?;
     let (peer_tls, certificate) = Tls::for_peers()?;
     let candidate = Candidate::new(hub.options.listen, peers.local_addr()?, certificate)?;
     servers.spawn(http::serve(peers, Some(peer_tls), http::peer_routes(&hub), hub.stopping.clone()));
@@ -91,6 +95,7 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
     let election = Election::new(hub.clone(), candidate);
     tokio::select! {
         () = hub.cache.follow(&hub.client) => {}
+        () = hub.facts.write_behind(&hub) => {}
         () = election.run() => {}
         signal = transship_runtime::shutdown_signal() => signal.context("signals cannot be received")?,
     }
@@ -100,8 +105,8 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
     Ok(())
 }
 
-async fn bind(address: SocketAddr, flag: &str) -> anyhow::Result<TcpListener> {
-    TcpListener::bind(address).await.with_context(|| format!("{address} cannot be listened on; change {flag}"))
+fn bind(address: SocketAddr, flag: &str) -> anyhow::Result<TcpListener> {
+    http::listen(address).with_context(|| format!("{address} cannot be listened on; change {flag}"))
 }
 
 fn peer_address(options: &Options) -> SocketAddr {

@@ -26,20 +26,25 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 /// A bound on `Retry-After`, so that one wrong header cannot silence the agent.
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(60);
 
+/// Added to what a hub that is overloaded asks for, so that agents neither return in step nor as soon each time.
+const OVERLOAD: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(16));
+
 /// The pauses of one loop that calls the hub. It logs a failure once, not at every attempt.
 pub struct Retry {
     what: &'static str,
     backoff: Backoff,
+    overload: Backoff,
     last: Option<String>,
 }
 
 impl Retry {
     pub fn new(what: &'static str) -> Self {
-        Self { what, backoff: Backoff::new(Duration::from_millis(50), LONGEST_PAUSE), last: None }
+        Self { what, backoff: Backoff::new(Duration::from_millis(50), LONGEST_PAUSE), overload: OVERLOAD, last: None }
     }
 
     pub fn succeeded(&mut self) {
         self.backoff.reset();
+        self.overload.reset();
         if self.last.take().is_some() {
             tracing::info!("can {} again", self.what);
         }
@@ -52,11 +57,19 @@ impl Retry {
             tracing::warn!("cannot {}: {message}", self.what);
             self.last = Some(message);
         }
-        let asked = match error.downcast_ref() {
-            Some(HubError::Answered { retry_after, .. }) => LONGEST_RETRY_AFTER.min(*retry_after),
-            _ => Duration::ZERO,
-        };
-        tokio::time::sleep(self.backoff.next_pause().max(asked)).await;
+        tokio::time::sleep(self.pause_after(error.downcast_ref())).await;
+    }
+
+    fn pause_after(&mut self, error: Option<&HubError>) -> Duration {
+        match error {
+            Some(HubError::Answered { status: 429, retry_after, .. }) => {
+                LONGEST_RETRY_AFTER.min(*retry_after) + self.overload.next_pause()
+            }
+            Some(HubError::Answered { retry_after, .. }) => {
+                LONGEST_RETRY_AFTER.min(*retry_after).max(self.backoff.next_pause())
+            }
+            _ => self.backoff.next_pause(),
+        }
     }
 }
 
@@ -66,5 +79,25 @@ pub async fn established(session: &mut Session) -> String {
     match established {
         Some(session) => session,
         None => std::future::pending().await,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn agents_that_are_turned_away_wait_as_asked_come_back_apart_and_ever_later() {
+        let retry_after = Duration::from_secs(2);
+        let busy = HubError::Answered { status: 429, reason: String::new(), retry_after };
+        let first: BTreeSet<_> = (0..100).map(|_| Retry::new("test").pause_after(Some(&busy))).collect();
+        assert!(first.len() > 50 && first.iter().all(|pause| *pause > retry_after));
+        let mut retry = Retry::new("test");
+        let pauses: Vec<_> = (0..10).map(|_| retry.pause_after(Some(&busy)).as_secs()).collect();
+        assert!(pauses[0] <= 3 && (10..=18).contains(&pauses[9]), "{pauses:?}");
+        retry.succeeded();
+        assert!(retry.pause_after(Some(&busy)).as_secs() <= 3);
     }
 }

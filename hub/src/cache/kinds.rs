@@ -18,6 +18,7 @@ use transship_api::{
 };
 use transship_system::schema::Offered;
 
+use super::reach::Reach;
 use crate::catalogue::KnownSchema;
 
 #[derive(Default)]
@@ -39,6 +40,7 @@ pub struct Stores {
     pub schemas: BTreeMap<String, Arc<KnownSchema>>,
     /// The policies as the step function reads them.
     pub rules: BTreeMap<ClassName, PlacementPolicySpec>,
+    pub reach: Reach,
     /// The UIDs of the latest deletions, so that a slow read cannot bring one back.
     pub(super) deleted: VecDeque<String>,
     /// The hub namespaces that stand for each site, oldest first.
@@ -186,7 +188,9 @@ impl Cached for Cluster {
         &entry.object
     }
 
-    fn changed(_: &mut Stores, name: ClusterName, old: Version<Self>, new: Version<Self>) -> Option<Changed> {
+    fn changed(stores: &mut Stores, name: ClusterName, old: Version<Self>, new: Version<Self>) -> Option<Changed> {
+        old.iter().for_each(|old| stores.reach.set_cluster(&name, old, &stores.rules, false));
+        new.iter().for_each(|new| stores.reach.set_cluster(&name, new, &stores.rules, true));
         Some(Changed::Cluster { name, old, new })
     }
 
@@ -204,6 +208,7 @@ impl Cached for PlacementPolicy {
 
     fn changed(stores: &mut Stores, key: ClassName, _: Version<Self>, new: Version<Self>) -> Option<Changed> {
         stores.rules = stores.policies.iter().map(|(name, policy)| (name.clone(), policy.spec.clone())).collect();
+        stores.reach.set_rules(&stores.rules, &stores.clusters);
         Some(Changed::Policy(key, new))
     }
 }
@@ -227,7 +232,9 @@ impl Cached for Application {
         app_key(self)
     }
 
-    fn changed(_: &mut Stores, key: AppKey, _: Version<Self>, new: Version<Self>) -> Option<Changed> {
+    fn changed(stores: &mut Stores, key: AppKey, old: Version<Self>, new: Version<Self>) -> Option<Changed> {
+        old.iter().for_each(|old| stores.reach.set_application(&key, old, false));
+        new.iter().for_each(|new| stores.reach.set_application(&key, new, true));
         Some(Changed::Application(key, new))
     }
 }

@@ -77,12 +77,15 @@ impl Stores {
 
     /// Whether some cluster's facts list a workload of this name, or are cut where they would.
     pub fn is_listed(&self, site: &Site, name: &AppName) -> bool {
-        self.clusters.values().any(|it| it.lists(site, |workload| workload == name.as_str()) || it.cuts_off(site))
+        self.reach
+            .of(site)
+            .filter_map(|it| self.clusters.get(it))
+            .any(|it| it.lists(site, |workload| workload == name.as_str()) || it.cuts_off(site))
     }
 
     /// The sites in which an Application or a workload has this namespace and name.
     pub fn sites_with(&self, namespace: &Namespace, name: &AppName) -> Vec<Site> {
-        let of_clusters = self.clusters.values().map(|cluster| &cluster.environment);
+        let of_clusters = self.reach.environments();
         let of_namespaces = self.sites.keys().filter(|site| site.namespace == *namespace).map(|site| &site.environment);
         let environments: BTreeSet<&Environment> = of_clusters.chain(of_namespaces).collect();
         let sites = environments.into_iter().map(|it| Site { environment: it.clone(), namespace: namespace.clone() });

@@ -5,6 +5,7 @@
 mod kinds;
 mod lookup;
 mod ranges;
+mod reach;
 
 use std::{collections::BTreeMap, fmt::Debug, sync::Arc};
 
@@ -84,7 +85,7 @@ impl Cache {
         let known = K::store(&mut stores).get(&key).and_then(|known| version(K::object(known)));
         let deleted = object.uid().is_some_and(|uid| stores.deleted.contains(&uid));
         if !deleted && (known.is_none() || known < version(&object)) {
-            self.replace::<K>(&mut stores, key.clone(), Some(object));
+            self.replace::<K>(&mut stores, key.clone(), Some(entry(object)));
         }
         Some(key)
     }
@@ -94,12 +95,7 @@ impl Cache {
         self.replace::<K>(&mut self.stores.write(), key, None);
     }
 
-    fn replace<K: Cached>(&self, stores: &mut Stores, key: K::Key, object: Option<K>) {
-        let new = object.map(|mut object| {
-            // Who wrote last is worth keeping; which fields each wrote is large.
-            object.managed_fields_mut().iter_mut().for_each(|entry| entry.fields_v1 = None);
-            Arc::new(object.into_entry())
-        });
+    fn replace<K: Cached>(&self, stores: &mut Stores, key: K::Key, new: Option<Arc<K::Entry>>) {
         let old = match new.clone() {
             Some(new) => K::store(stores).insert(key.clone(), new),
             None => K::store(stores).remove(&key),
@@ -135,12 +131,12 @@ impl Cache {
     where
         K: Cached + Clone + DeserializeOwned + Debug + Send + 'static,
     {
-        let (mut list, mut ever_listed, mut failing) = (None::<BTreeMap<K::Key, K>>, false, false);
+        let (mut list, mut ever_listed, mut failing) = (None::<List<K>>, false, false);
         let kind = K::kind(&());
         follow(Api::<DeserializeGuard<K>>::all(client.clone()), watcher::Config::default(), |change| match change {
             Change::Listing => list = Some(BTreeMap::new()),
             Change::Applied(DeserializeGuard(Ok(object))) => match &mut list {
-                Some(list) => list.extend(object.key().map(|key| (key, object))),
+                Some(list) => list.extend(object.key().map(|key| (key.clone(), self.listed_entry(&key, object)))),
                 None => drop(self.remember(object)),
             },
             Change::Deleted(DeserializeGuard(Ok(object))) => self.remove_if_same(&object),
@@ -149,7 +145,7 @@ impl Cache {
                 tracing::warn!(%kind, name, error = invalid.error, "an object cannot be read; correct or delete it");
             }
             Change::Listed => {
-                self.take_list(list.take().unwrap_or_default());
+                self.take_list::<K>(list.take().unwrap_or_default());
                 self.listed.send_modify(|listed| *listed += usize::from(!ever_listed));
                 (ever_listed, failing) = (true, false);
             }
@@ -173,21 +169,39 @@ impl Cache {
         }
     }
 
+    /// The entry that is known already, if it has this version, so that listing again takes no more memory.
+    fn listed_entry<K: Cached>(&self, key: &K::Key, object: K) -> Arc<K::Entry> {
+        let known = K::store(&mut self.stores.write()).get(key).cloned();
+        let is_same = |known: &K| {
+            known.meta().resource_version == object.meta().resource_version && known.meta().uid == object.meta().uid
+        };
+        known.filter(|known| is_same(K::object(known))).unwrap_or_else(|| entry(object))
+    }
+
     /// A list outranks whatever is known, even a higher resourceVersion: the API server may have been restored.
-    fn take_list<K: Cached>(&self, list: BTreeMap<K::Key, K>) {
+    fn take_list<K: Cached>(&self, list: List<K>) {
         let mut stores = self.stores.write();
         let gone: Vec<K::Key> = K::store(&mut stores).keys().filter(|key| !list.contains_key(key)).cloned().collect();
         for key in gone {
             self.replace::<K>(&mut stores, key, None);
         }
-        for (key, object) in list {
+        for (key, listed) in list {
+            let object = K::object(&listed);
             stores.deleted.retain(|uid| Some(uid) != object.meta().uid.as_ref());
             let known = K::store(&mut stores).get(&key).and_then(|known| K::object(known).resource_version());
             if known != object.resource_version() {
-                self.replace(&mut stores, key, Some(object));
+                self.replace::<K>(&mut stores, key, Some(listed));
             }
         }
     }
+}
+
+type List<K> = BTreeMap<<K as Cached>::Key, Arc<<K as Cached>::Entry>>;
+
+fn entry<K: Cached>(mut object: K) -> Arc<K::Entry> {
+    // Who wrote last is worth keeping; which fields each wrote is large.
+    object.managed_fields_mut().iter_mut().for_each(|entry| entry.fields_v1 = None);
+    Arc::new(object.into_entry())
 }
 
 /// A copy of a cached object that can be written back, on condition that it has not changed.

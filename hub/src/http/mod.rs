@@ -8,6 +8,7 @@ mod error;
 mod forward;
 mod gate;
 mod listener;
+mod load;
 mod mover;
 mod openapi;
 mod public;
@@ -27,7 +28,9 @@ use axum::{
 pub use error::Refusal;
 pub use forward::Peer;
 pub use gate::Gate;
-pub use listener::serve;
+pub use listener::{listen, serve};
+pub use load::Load;
+pub use public::fact_budget::FactBudget;
 pub use tls::Tls;
 use transship_api::wire;
 
@@ -110,7 +113,10 @@ fn to_planner(hub: &Arc<Hub>, routes: Routes) -> Routes {
 /// An empty cache would pass for an empty fleet, so requests wait for the first lists.
 fn when_synced(hub: &Arc<Hub>, routes: Routes) -> Routes {
     async fn check(State(hub): State<Arc<Hub>>, request: Request, next: Next) -> Result<Response, Refusal> {
-        let synced = tokio::time::timeout(std::time::Duration::from_secs(2), hub.cache.synced()).await;
+        // A poll is there to wait, and a large fleet that asks again and again would slow the lists down.
+        let is_poll = request.uri().path() == wire::ORDERS;
+        let patience = if is_poll { hub.options.poll_hold() } else { std::time::Duration::from_secs(2) };
+        let synced = tokio::time::timeout(patience, hub.cache.synced()).await;
         synced.map_err(|_| Refusal::unavailable("this replica has not read the hub's resources yet"))?;
         Ok(next.run(request).await)
     }

@@ -19,6 +19,8 @@ use crate::{
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// A snapshot is deleted one to two passes after its last use.
 const COLLECT_EVERY: Duration = Duration::from_secs(30);
+/// Each pass lists them all, so there are fewer passes where there are many.
+const COLLECT_PER_SNAPSHOT: Duration = Duration::from_millis(20);
 
 impl Planner {
     pub(super) async fn do_chores(&self) {
@@ -36,10 +38,11 @@ impl Planner {
             }
         };
         let snapshots = async {
-            let mut unneeded = BTreeSet::new();
+            let (mut unneeded, mut pause) = (BTreeSet::new(), COLLECT_EVERY);
             loop {
-                tokio::time::sleep(COLLECT_EVERY).await;
+                tokio::time::sleep(pause).await;
                 let needed = self.needed_snapshots();
+                pause = COLLECT_EVERY.max(COLLECT_PER_SNAPSHOT * u32::try_from(needed.len()).unwrap_or(u32::MAX));
                 let collected = self.hub.snapshots.collect(|id| needed.contains(id), &unneeded).await;
                 unneeded = warn("old snapshots", collected).unwrap_or_default();
             }

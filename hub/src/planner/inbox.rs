@@ -13,6 +13,12 @@ pub trait Size {
     fn size(&self) -> usize;
 }
 
+impl<T: Size> Size for Box<T> {
+    fn size(&self) -> usize {
+        T::size(self)
+    }
+}
+
 pub struct OverBudget {
     pub mib: usize,
 }

@@ -1,6 +1,6 @@
 //! Which agents are connected, by this process's monotonic clock. Only a change is ever written.
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, sync::atomic::Ordering, time::Duration};
 
 use futures::{StreamExt, stream};
 use kube::{
@@ -16,16 +16,18 @@ use transship_api::{
 use transship_protocol::hub::Contact;
 use transship_runtime::{call, now};
 
-use super::{Planner, memory::Agent};
+use super::{Planner, memory::Agent, warm_up::WarmUp};
 
-/// An agent pauses for at most 2 s between attempts, so by now every live one has found a new planner.
-pub const WARM_UP: Duration = Duration::from_secs(3);
 const TICK: Duration = Duration::from_millis(250);
+/// Each tick looks at every cluster, so a large fleet has fewer of them.
+const TICK_PER_CLUSTER: Duration = Duration::from_micros(200);
+/// The rest wait for the next tick, so that a wave of writes does not keep the hub from noticing who is back.
+const WRITES_PER_TICK: usize = 256;
 const WRITERS: usize = 8;
 
 impl Planner {
     pub(super) fn is_warming_up(&self) -> bool {
-        self.began.elapsed() < WARM_UP
+        self.warming_up.load(Ordering::Relaxed)
     }
 
     pub(super) fn contact(&self, cluster: &Cluster, agent: Option<&Agent>) -> Contact {
@@ -33,7 +35,7 @@ impl Planner {
         let unheard_for = heard.unwrap_or(self.began).elapsed();
         let was_ready = cluster.status.as_ref().is_some_and(|status| status.conditions.holds(READY));
         if cluster.identity().is_none()
-            || unheard_for >= self.hub.options.silent_after
+            || (unheard_for >= self.hub.options.silent_after && (heard.is_some() || !self.is_warming_up()))
             || (heard.is_none() && !was_ready)
         {
             Contact::Silent(unheard_for.into())
@@ -45,14 +47,22 @@ impl Planner {
     }
 
     pub(super) async fn watch_liveness(&self) {
-        let (mut contacts, mut warming_up) = (HashMap::new(), true);
+        let (mut contacts, mut warm_up) = (HashMap::new(), WarmUp::default());
         loop {
-            tokio::time::sleep(TICK).await;
-            let (changed, conditions, suspicion_changed) = self.review_contacts(&mut contacts);
-            if suspicion_changed || std::mem::replace(&mut warming_up, self.is_warming_up()) != warming_up {
+            tokio::time::sleep(TICK.max(TICK_PER_CLUSTER * u32::try_from(contacts.len()).unwrap_or(u32::MAX))).await;
+            let (changed, mut conditions, suspicion_changed) = self.review_contacts(&mut contacts);
+            let is_awaited = |contact: &&_| **contact == std::mem::discriminant(&Contact::Awaited);
+            let awaited = contacts.values().filter(is_awaited).count();
+            let warmed_up = self.is_warming_up() && warm_up.is_over(self.began.elapsed(), awaited, contacts.len());
+            self.warming_up.fetch_and(!warmed_up, Ordering::Relaxed);
+            if warmed_up || (suspicion_changed && !self.is_warming_up()) {
                 self.wake_all();
             }
+            if !changed.is_empty() {
+                self.wake_waiting();
+            }
             changed.iter().for_each(|cluster| self.wake_cluster(cluster));
+            conditions.truncate(WRITES_PER_TICK);
             let write = |(name, conditions)| self.write_conditions(name, conditions);
             stream::iter(conditions).for_each_concurrent(WRITERS, write).await;
         }
@@ -66,6 +76,7 @@ impl Planner {
         let stores = self.hub.cache.read();
         let mut memory = self.memory.lock();
         memory.agents.retain(|name, _| stores.clusters.contains_key(name));
+        memory.reporters.retain(|name, _| stores.namespaces.contains_key(name));
         memory.reservations.sweep(now());
         memory.tenders.get_mut().sweep(|name| stores.clusters.contains_key(name), std::time::Instant::now());
         before.retain(|name, _| stores.clusters.contains_key(name));

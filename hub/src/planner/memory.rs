@@ -8,7 +8,7 @@ use std::{
 
 use tokio::{sync::watch, time::Instant};
 use transship_api::{
-    AppKey, ClusterName, Moment,
+    AppKey, ClusterName, Moment, Namespace,
     ledger::{Reason, Why},
     limits::AGENT_STATE_BYTES,
     resources::Saving,
@@ -20,6 +20,7 @@ use super::{
     Filed,
     announcer::Delivery,
     inbox::{Inbox, Size},
+    queueing::Line,
     reservations::Reservations,
     room::KnownRoom,
     systems::{Desk, Systems},
@@ -42,8 +43,11 @@ pub struct Memory {
     pub advice: BTreeMap<AppKey, Advice>,
     pub savings: Vec<Saving>,
     pub advice_taken: u64,
-    /// Moves that wait for the cap, and whether each is urgent.
-    pub queued: BTreeMap<AppKey, bool>,
+    pub queued: Line,
+    /// Applications that have to get out of a cluster, for residency or failover.
+    pub pressed: HashSet<AppKey>,
+    /// By hub namespace, the clusters that have reported on it, whether or not they still open it.
+    pub reporters: HashMap<Namespace, BTreeSet<ClusterName>>,
     /// Applications that wait for a better cluster, and so are stepped when room, prices or facts change.
     pub waiting: BTreeSet<AppKey>,
     /// For each application in the hub: its key in the clusters, and the clusters that have an order for it.
@@ -63,9 +67,9 @@ pub struct Agent {
     pub boot: String,
     pub session: String,
     pub heard: Option<Instant>,
-    /// By application in the cluster.
-    pub reports: Inbox<AppKey, Filed, AGENT_STATE_BYTES>,
-    pub orders: BTreeMap<AppKey, Issued>,
+    /// By application in the cluster. Both are boxed, since a map makes room for eleven at a time.
+    pub reports: Inbox<AppKey, Box<Filed>, AGENT_STATE_BYTES>,
+    pub orders: BTreeMap<AppKey, Box<Issued>>,
     pub systems: Desk,
     /// Counts changes of the orders, and wakes the poll.
     pub version: watch::Sender<u64>,
@@ -115,8 +119,8 @@ impl Memory {
             let stop_at =
                 order.stop_in.take().map(|left| if left.millis() == 0 { Moment::default() } else { now + left });
             let issued = Issued { order, stop_at, moving };
-            if agent.orders.get(&application) != Some(&issued) {
-                agent.orders.insert(application, issued);
+            if agent.orders.get(&application).is_none_or(|known| **known != issued) {
+                agent.orders.insert(application, Box::new(issued));
                 agent.version.send_modify(|version| *version += 1);
             }
         }

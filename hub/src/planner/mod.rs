@@ -4,6 +4,7 @@ mod advice;
 mod announcer;
 mod changes;
 mod chores;
+mod concerned;
 mod conflicts;
 mod events;
 mod inbox;
@@ -11,6 +12,7 @@ mod journal;
 mod liveness;
 mod memory;
 mod migrations;
+mod queueing;
 mod quotes;
 mod reconcile;
 mod reservations;
@@ -23,9 +25,10 @@ mod tenders;
 mod unadopted;
 mod verdicts;
 mod waking;
+mod warm_up;
 mod world;
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::AtomicBool};
 
 pub use journal::entry;
 use memory::Memory;
@@ -51,6 +54,8 @@ pub struct Planner {
     /// Differs for each time that any replica leads.
     term: String,
     began: Instant,
+    /// Agents are still finding this planner.
+    warming_up: AtomicBool,
     /// Locked after the cache, never before it.
     memory: Mutex<Memory>,
     /// Applications to step, by their key in the hub.
@@ -75,6 +80,7 @@ impl Planner {
             hub,
             replica,
             began: Instant::now(),
+            warming_up: AtomicBool::new(true),
             memory: Mutex::default(),
             to_step: Queue::default(),
             to_record: Queue::default(),

@@ -201,15 +201,22 @@ impl Planner {
         } else {
             memory.moving.remove(key)
         };
+        let is_urgent = |moving: &Move| matches!(moving.cause, Cause::Residency | Cause::Failover);
         let left_queue = match moving.filter(|it| it.reason.as_ref().is_some_and(|why| why.code == Why::Queued)) {
             Some(queued) => {
-                memory.queued.insert(key.clone(), matches!(queued.cause, Cause::Residency | Cause::Failover));
+                memory.queued.join(key, is_urgent(queued));
                 false
             }
-            None => memory.queued.remove(key).is_some(),
+            None => memory.queued.leave(key),
         };
         if freed_slot || left_queue {
-            memory.queued.keys().for_each(|queued| self.to_step.add(queued.clone()));
+            let next = memory.queued.iter().take(self.free_slots(memory, key));
+            next.for_each(|queued| self.to_step.add_first(queued.clone()));
+        }
+        if moving.is_some_and(is_urgent) || ledger.holders.values().any(|it| it.want.forbidden && !it.quiet) {
+            memory.pressed.insert(key.clone());
+        } else {
+            memory.pressed.remove(key);
         }
         let planning = moving.is_some_and(|moving| moving.step() == Step::Plan);
         let lacks_standby = ledger.standby.for_failover().is_some_and(|sealed| sealed.readers.len() < 2);

@@ -111,11 +111,15 @@ impl Planner {
         let fitted = self.in_session(cluster, session, |agent| {
             reports.into_iter().try_for_each(|filed| match agent.reports.get(&filed.report.application) {
                 Some(known) if known.serial > filed.serial => Ok(()),
-                _ => agent.reports.set(filed.report.application.clone(), Some(filed)),
+                _ => agent.reports.set(filed.report.application.clone(), Some(Box::new(filed))),
             })
         })?;
         let stores = self.hub.cache.read();
-        applications.iter().filter_map(|it| stores.in_hub(cluster, it)).for_each(|key| self.to_step.add(key));
+        let keys: Vec<AppKey> = applications.iter().filter_map(|it| stores.in_hub(cluster, it)).collect();
+        for key in &keys {
+            self.memory.lock().reporters.entry(key.namespace.clone()).or_default().insert(cluster.clone());
+        }
+        self.wake_each(&stores, keys.iter());
         Ok(fitted?)
     }
 
@@ -129,9 +133,10 @@ impl Planner {
             (first, agent.room.get_or_insert_default().take_in(room, now()))
         })?;
         if first {
-            self.wake_cluster(cluster)
+            self.wake_cluster(cluster);
         } else {
-            self.wake_waiting()
+            let stores = self.hub.cache.read();
+            stores.clusters.get(cluster).into_iter().for_each(|known| self.wake_waiting_for(&stores, known));
         }
         Ok(fitted?)
     }

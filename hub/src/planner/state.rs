@@ -46,26 +46,29 @@ impl Planner {
     }
 
     fn application_state(&self, key: &AppKey, environment: &Environment) -> Option<ApplicationState> {
-        let site = self.hub.cache.read().applications.get(key)?.status.as_ref()?.site.clone()?;
-        if site.environment != *environment {
-            return None;
-        }
-        self.in_world(key, |ledger, world| {
-            let policy = ledger.governing().and_then(|class| world.policies.get(class));
-            let allowed = transship_protocol::hub::leeway(ledger, world, ledger.homes.first()?).allowed;
-            let barred = world.clusters.iter().filter(|(name, member)| {
-                let tainted = member.taints.iter().any(|taint| taint.repels(&world.spec.tolerations));
-                let explained = tainted || policy.is_some_and(|policy| !policy.allows(member.labels));
-                !explained && allowed.binary_search(name).is_err() && !ledger.homes.contains(name)
+        let stores = self.hub.cache.read();
+        let memory = self.memory.lock();
+        let application = stores.applications.get(key)?;
+        let site = application.status.as_ref()?.site.as_ref().filter(|site| site.environment == *environment)?;
+        let ledger = application.ledger()?;
+        let (state, _) =
+            self.with_world_of((&stores, &memory), (key, application, site), stores.clusters.iter(), |world| {
+                let policy = ledger.governing().and_then(|class| world.policies.get(class));
+                let allowed = transship_protocol::hub::leeway(ledger, world, ledger.homes.first()?).allowed;
+                let barred = world.clusters.iter().filter(|(name, member)| {
+                    let tainted = member.taints.iter().any(|taint| taint.repels(&world.spec.tolerations));
+                    let explained = tainted || policy.is_some_and(|policy| !policy.allows(member.labels));
+                    !explained && allowed.binary_search(name).is_err() && !ledger.homes.contains(name)
+                });
+                Some(ApplicationState {
+                    name: key.to_string(),
+                    clusters: ledger.homes.clone(),
+                    pods: demand(ledger, world).to_vec(),
+                    policy: policy.cloned(),
+                    tolerations: world.spec.tolerations.clone(),
+                    barred: barred.map(|(name, _)| name.clone()).collect(),
+                })
             });
-            Some(ApplicationState {
-                name: key.to_string(),
-                clusters: ledger.homes.clone(),
-                pods: demand(ledger, world).to_vec(),
-                policy: policy.cloned(),
-                tolerations: world.spec.tolerations.clone(),
-                barred: barred.map(|(name, _)| name.clone()).collect(),
-            })
-        })?
+        state
     }
 }

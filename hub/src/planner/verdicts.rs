@@ -129,12 +129,14 @@ impl Planner {
     fn publish_verdicts(&self, name: ClusterName, before: &Judged, judged: Judged) {
         let new = judged.verdicts.iter().filter(|(text, verdict)| before.verdicts.get(*text) != Some(verdict));
         let new: BTreeSet<Arc<str>> = new.map(|(text, _)| text.clone()).collect();
-        self.memory.lock().judged.insert(name, Arc::new(judged));
+        self.memory.lock().judged.insert(name.clone(), Arc::new(judged));
         if new.is_empty() {
             return;
         }
         let stores = self.hub.cache.read();
-        for (key, application) in &stores.applications {
+        let namespaces = stores.clusters.get(&name).into_iter().flat_map(|known| stores.namespaces_of(known));
+        let held = stores.reach.held_by(&name).filter_map(|key| stores.applications.get_key_value(key));
+        for (key, application) in namespaces.flat_map(|namespace| stores.applications_in(namespace)).chain(held) {
             if requirements(&stores, application).any(|requires| new.contains(requires.expression.as_str())) {
                 self.to_step.add(key.clone());
             }

@@ -1,6 +1,6 @@
 //! Gathers from the cache and the planner's memory what the step function may look at.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use kube::ResourceExt;
 use transship_api::{
@@ -15,6 +15,7 @@ use transship_runtime::now;
 
 use super::{
     Planner,
+    concerned::concerned,
     conflicts::conflict,
     memory::Memory,
     quotes::{Market, Tendered},
@@ -105,8 +106,16 @@ impl Planner {
         memory: &'a Memory,
         environment: &Environment,
     ) -> impl Iterator<Item = (&'a ClusterName, &'a KnownCluster, Member<'a>)> {
-        let of_environment = stores.clusters.iter().filter(move |(_, known)| known.environment == *environment);
-        of_environment.map(|(name, known)| {
+        self.members_among(memory, environment, stores.clusters.iter())
+    }
+
+    fn members_among<'a>(
+        &self,
+        memory: &'a Memory,
+        environment: &Environment,
+        clusters: impl Iterator<Item = (&'a ClusterName, &'a Arc<KnownCluster>)>,
+    ) -> impl Iterator<Item = (&'a ClusterName, &'a KnownCluster, Member<'a>)> {
+        clusters.filter(move |(_, known)| known.environment == *environment).map(|(name, known)| {
             let cluster = &known.object;
             let member = Member {
                 labels: cluster.labels(),
@@ -135,11 +144,23 @@ impl Planner {
         (key, application, site): (&AppKey, &Application, &Site),
         look: impl FnOnce(&World<'_>) -> T,
     ) -> (T, Option<Tendered>) {
+        let names = concerned(stores, memory, (key, application, site));
+        let clusters = names.into_iter().filter_map(|name| stores.clusters.get_key_value(name));
+        self.with_world_of((stores, memory), (key, application, site), clusters, look)
+    }
+
+    pub(super) fn with_world_of<'a, T>(
+        &self,
+        (stores, memory): (&'a Stores, &'a Memory),
+        (key, application, site): (&AppKey, &Application, &Site),
+        clusters: impl Iterator<Item = (&'a ClusterName, &'a Arc<KnownCluster>)>,
+        look: impl FnOnce(&World<'_>) -> T,
+    ) -> (T, Option<Tendered>) {
         let in_clusters = AppKey { namespace: site.namespace.clone(), name: key.name.clone() };
         let issuer = sha256_hex(format!("{}/{}", self.term, application.uid().unwrap_or_default()).as_bytes());
         let requests: Vec<Request> = open_requests(stores, key).into_iter().map(request).collect();
         let estimating = requests.iter().any(|request| request.dry_run);
-        let members = self.members_of(stores, memory, &site.environment).map(|(name, known, member)| {
+        let members = self.members_among(memory, &site.environment, clusters).map(|(name, known, member)| {
             let member = Member {
                 opened: known.open.contains(&site.namespace),
                 listed: known.lists(site, |workload| application.covers(workload)),
@@ -200,7 +221,7 @@ impl Planner {
             slots: if bond.as_ref().is_some_and(|bond| bond.is_under_way) {
                 Slots::Any
             } else {
-                self.slots(memory, key)
+                memory.queued.slots(key, self.free_slots(memory, key))
             },
             bond,
             gone_guesses: gone_guesses(stores, application),
@@ -218,13 +239,9 @@ impl Planner {
         }
     }
 
-    fn slots(&self, memory: &Memory, key: &AppKey) -> Slots {
-        let others = memory.moving.iter().filter(|other| *other != key).count();
-        let urgent = memory.queued.iter().filter(|(other, urgent)| **urgent && *other != key).count();
-        match (self.hub.options.max_moves.get() as usize).saturating_sub(others) {
-            0 => Slots::None,
-            free if free <= urgent => Slots::Urgent,
-            _ => Slots::Any,
-        }
+    /// The slots that other applications leave.
+    pub(super) fn free_slots(&self, memory: &Memory, key: &AppKey) -> usize {
+        let others = memory.moving.len() - usize::from(memory.moving.contains(key));
+        (self.hub.options.max_moves.get() as usize).saturating_sub(others)
     }
 }

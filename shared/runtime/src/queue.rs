@@ -22,11 +22,13 @@ pub struct Queue<K> {
 struct Waiting<K> {
     by_time: BTreeSet<(Instant, K)>,
     by_key: HashMap<K, Instant>,
+    /// The place of the last key that was put first. It lies before the queue took any other.
+    front: Instant,
 }
 
 impl<K> Default for Queue<K> {
     fn default() -> Self {
-        let waiting = Waiting { by_time: BTreeSet::new(), by_key: HashMap::new() };
+        let waiting = Waiting { by_time: BTreeSet::new(), by_key: HashMap::new(), front: Instant::now() };
         Self { waiting: Mutex::new(waiting), changed: Notify::new() }
     }
 }
@@ -38,8 +40,18 @@ impl<K: Clone + Ord + Hash> Queue<K> {
 
     /// Queues a key for later, unless it is queued for sooner.
     pub fn add_after(&self, key: K, delay: Duration) {
-        let due = Instant::now() + delay.min(LONGEST_WAIT);
+        self.add_at(&mut self.waiting.lock(), key, Instant::now() + delay.min(LONGEST_WAIT));
+    }
+
+    /// Queues a key ahead of all that were not queued this way.
+    pub fn add_first(&self, key: K) {
         let mut waiting = self.waiting.lock();
+        waiting.front += Duration::from_nanos(1);
+        let due = waiting.front;
+        self.add_at(&mut waiting, key, due);
+    }
+
+    fn add_at(&self, waiting: &mut Waiting<K>, key: K, due: Instant) {
         match waiting.by_key.get(&key).copied() {
             Some(sooner) if sooner <= due => return,
             Some(later) => drop(waiting.by_time.remove(&(later, key.clone()))),
@@ -96,6 +108,15 @@ impl<K: Clone + Ord + Hash> Queue<K> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn keys_that_are_put_first_overtake_the_others_and_keep_their_own_order() {
+        let queue = Queue::default();
+        std::thread::sleep(Duration::from_millis(1));
+        ["a", "b", "c"].into_iter().for_each(|key| queue.add(key));
+        ["z", "c", "z"].into_iter().for_each(|key| queue.add_first(key));
+        assert!(std::iter::from_fn(|| queue.take(&HashSet::new()).ok()).eq(["z", "c", "a", "b"]));
+    }
 
     #[test]
     fn a_key_waits_once_and_not_while_it_is_busy() {

@@ -117,7 +117,7 @@ async fn register(
     kind: AuditKind,
     decide: impl Fn(Option<&Cluster>) -> Result<Identity, Refusal>,
 ) -> Result<StatusCode, Refusal> {
-    let clusters = Api::<Cluster>::all(hub.client.clone());
+    let (clusters, _turn) = (Api::<Cluster>::all(hub.client.clone()), hub.load.turn().await?);
     for _ in 0..ATTEMPTS {
         let found = call(clusters.get_opt(name.as_str())).await?;
         let identity = decide(found.as_ref())?;

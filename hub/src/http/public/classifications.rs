@@ -55,6 +55,7 @@ pub async fn post(
     let patience = options.wait.as_deref().map(waiting::patience).transpose()?;
     let Received { event, source } = event_forms::read(&headers, &body::bytes(body, limits::EVENT_BYTES).await?)?;
     let (site, key) = locate(&hub, &user, &event).await?;
+    let admitted = if restricts(&hub.cache.read(), &event) { None } else { Some(hub.load.admit()?) };
     let stored = match store(&hub, &user, &site, &key, &event).await? {
         Ok(stored) => stored,
         Err(overtaken) => return Ok((StatusCode::CONFLICT, Json(overtaken))),
@@ -77,8 +78,15 @@ pub async fn post(
     if let Err(error) = audited.and(adopted.map_err(Into::into)) {
         tracing::warn!(application = %key, error = format!("{error:#}"), "an event is stored, but not all that goes with it");
     }
+    drop(admitted);
     let (status, answer) = waiting::until_settled(&hub, &key, &stored, patience).await;
     Ok((status, Json(answer)))
+}
+
+/// Such an event is taken however busy the hub is.
+fn restricts(stores: &Stores, event: &ClassificationEvent) -> bool {
+    let class = stores.resolve_class(&event.classification).ok();
+    class.and_then(|class| stores.rules.get(&class)).is_some_and(|policy| policy.restricted)
 }
 
 fn key_in(stores: &Stores, site: &Site, event: &ClassificationEvent) -> Result<AppKey, Refusal> {

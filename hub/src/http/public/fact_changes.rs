@@ -7,7 +7,7 @@ use transship_api::{
     Moment, limits,
     resources::ClusterStatus,
     shorten,
-    wire::{ClusterPatch, OPEN_NAMESPACES_FACT, STALE_FACTS, TRUNCATED_FACTS, WORKLOADS_FACT},
+    wire::{CUSTOM_KINDS_FACT, ClusterPatch, OPEN_NAMESPACES_FACT, STALE_FACTS, TRUNCATED_FACTS, WORKLOADS_FACT},
 };
 
 use crate::http::Refusal;
@@ -21,6 +21,7 @@ const LONGEST_CLAIM: usize = 253;
 type Facts = BTreeMap<String, String>;
 
 /// The facts to set, as they are stored, or to remove.
+#[derive(Clone, Default, PartialEq)]
 pub struct Changes {
     dynamic: BTreeMap<String, Option<String>>,
     claimed: BTreeMap<String, Option<String>>,
@@ -61,6 +62,23 @@ impl Changes {
         reserved.find(|name| self.dynamic.contains_key(*name)).map_or(Ok(()), |name| {
             Err(Refusal::forbidden(format!("only the cluster's agent may write the fact {name}; choose another name")))
         })
+    }
+
+    /// Whether they may be stored late. Residency rests on the others, or a schema can be sent only after them.
+    pub fn is_routine(&self) -> bool {
+        let pressing = [WORKLOADS_FACT, OPEN_NAMESPACES_FACT, STALE_FACTS, TRUNCATED_FACTS, CUSTOM_KINDS_FACT];
+        !pressing.into_iter().any(|name| self.dynamic.contains_key(name))
+    }
+
+    /// How many facts they set or remove.
+    pub fn names(&self) -> usize {
+        self.dynamic.len() + self.claimed.len()
+    }
+
+    pub fn then(mut self, later: Self) -> Self {
+        self.dynamic.extend(later.dynamic);
+        self.claimed.extend(later.claimed);
+        self
     }
 
     /// Whether the status has changed. A refusal leaves it as it was.

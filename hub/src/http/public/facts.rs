@@ -37,7 +37,17 @@ pub async fn patch(
     let name: ClusterName = id.parse().map_err(|_| unknown(&id))?;
     let from_agent = matches!(caller, Caller::Agent(_));
     authorize(&hub, caller, &name).await?;
-    let changes = Changes::parse(body::json(body, limits::FACTS_BYTES).await?)?;
+    let mut changes = Changes::parse(body::json(body, limits::FACTS_BYTES).await?)?;
+    let known = hub.cache.read().clusters.get(&name).filter(|_| from_agent).cloned();
+    if let Some(known) = known
+        && let Some(cluster) = hub.facts.defer(&name, &known.object, &changes)?
+    {
+        return Ok(answer(&cluster));
+    }
+    let _turn = hub.load.turn().await?;
+    if from_agent {
+        changes = hub.facts.take(&name).then(changes);
+    }
     let clusters = Api::<Cluster>::all(hub.client.clone());
     let mut backoff = Backoff::new(Duration::from_millis(5), Duration::from_millis(300));
     for _ in 0..ATTEMPTS {
@@ -54,9 +64,13 @@ pub async fn patch(
                 written => hub.cache.remember(written?),
             };
         }
-        return Ok(Json(PatchedCluster { cluster: ClusterAnswer::with_claims(&cluster), git_repo: GitRepo {} }));
+        return Ok(answer(&cluster));
     }
     Err(Refusal::unavailable("too many writers change this cluster at once"))
+}
+
+fn answer(cluster: &Cluster) -> Json<PatchedCluster> {
+    Json(PatchedCluster { cluster: ClusterAnswer::with_claims(cluster), git_repo: GitRepo {} })
 }
 
 /// Kubernetes is asked as if Clusters lay in the hub's own namespace. A cluster-wide grant passes, and so does a Role

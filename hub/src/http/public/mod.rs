@@ -7,6 +7,7 @@ mod cluster_pages;
 pub mod clusters;
 pub mod cost;
 mod event_forms;
+pub mod fact_budget;
 mod fact_changes;
 pub mod facts;
 pub mod generator;
