@@ -100,7 +100,7 @@ fn main() -> Result<()> {
         Task::Bench { name, json } => {
             let built = build(&["--bins", "--release"])?;
             let mut bench = in_fresh_fleet(&built, "bench")?;
-            bench.envs((name == "boutique").then_some(("FLEET_SIMULATED", "true")));
+            bench.envs(matches!(name.as_str(), "boutique" | "fleet").then_some(("FLEET_SIMULATED", "true")));
             become_program(bench.arg(name).args(json.then_some("--json")))
         }
         Task::Chaos { arguments } => {

@@ -4,10 +4,12 @@ mod agent;
 mod boutique;
 mod direct;
 mod failover;
+mod fleet;
 mod moves;
 mod private;
 pub mod quotes;
 mod signals;
+mod simulated;
 mod volumes;
 
 use crate::{fleet::Fleet, rig::Rig};
@@ -35,6 +37,8 @@ struct Arguments {
     /// The copies of the volumes benchmark, on either side.
     #[arg(long, env = "BENCH_ROUNDS", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
     rounds: u8,
+    #[command(flatten)]
+    scale: fleet::Options,
 }
 
 #[derive(Clone, ValueEnum)]
@@ -55,10 +59,12 @@ enum Benchmark {
     Signals,
     /// Copying a volume, beside rsync over ssh.
     Volumes,
+    /// What 100 to 10,000 clusters cost one hub.
+    Fleet,
 }
 
 pub async fn main() -> Result<()> {
-    let Arguments { name, json, nodes, moves, seeds, rounds } = Arguments::parse();
+    let Arguments { name, json, nodes, moves, seeds, rounds, scale } = Arguments::parse();
     let fleet = Fleet::current().await?;
     match name {
         Benchmark::Move => print(moves::measure(&fleet).await?, json),
@@ -74,6 +80,7 @@ pub async fn main() -> Result<()> {
         }
         Benchmark::Signals => print(signals::measure(&fleet).await?, json),
         Benchmark::Volumes => print(volumes::measure(&fleet, rounds).await?, json),
+        Benchmark::Fleet => print(fleet::measure(&fleet, scale).await?, json),
         Benchmark::Failover => print(failover::measure(&fleet).await?, json),
     }
 }
