@@ -49,15 +49,9 @@ pub async fn run(options: Run, own: Namespace) -> anyhow::Result<()> {
 
     let orders = async {
         enrolment.establish(&health).await?;
-<<<<<<< HEAD
         let poll = link::poll(&hub, &enrolment, &session, &health, &ask, |orders, for_systems, moves| {
-            executor.on_orders(orders, moves);
-            systems.on_orders(for_systems);
-=======
-        let poll = link::poll(&hub, &enrolment, &session, &health, &ask, |orders, for_systems| {
             systems.on_orders(for_systems, &orders);
-            executor.on_orders(orders);
->>>>>>> 3e8fd1d (wip)
+            executor.on_orders(orders, moves);
         });
         tokio::select! {
             result = poll => result,

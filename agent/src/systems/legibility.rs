@@ -17,7 +17,8 @@ impl Sight {
         kinds.extend(slice_kind().filter(|_| !order.services.is_empty()));
         // An order to clean up names no component, and an action may stand on a member of any application.
         if is_empty(order) {
-            let may_be_here = |kind: &Kind| self.failing.contains(kind) || self.occupied.iter().any(|it| it.contains(kind));
+            let may_be_here =
+                |kind: &Kind| self.failing.contains(kind) || self.occupied.iter().any(|it| it.contains(kind));
             kinds.extend(self.held.values().flat_map(|held| &held.workloads).map(|id| id.kind).filter(may_be_here));
         }
         kinds
@@ -26,7 +27,8 @@ impl Sight {
     /// `None` while a kind is still being listed.
     pub fn legibility(&self, order: &SystemOrder) -> Option<Result<(), String>> {
         let each: Option<Vec<_>> = self.needed_kinds(order).iter().map(|kind| self.listed.get(kind).cloned()).collect();
-        let has_custom = self.occupied.as_ref().is_some_and(|kinds| kinds.iter().all(|it| self.listed.contains_key(it)));
+        let has_custom =
+            self.occupied.as_ref().is_some_and(|kinds| kinds.iter().all(|it| self.listed.contains_key(it)));
         each.filter(|_| self.holdings_listed && has_custom).map(|each| each.into_iter().collect())
     }
 }

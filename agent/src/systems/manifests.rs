@@ -67,7 +67,9 @@ impl Site {
         let (Some(lead), Some(fit)) = (lead, fit) else { return Ok(false) };
         let update = async |manifest: &Object| {
             let unfit = Mutex::new(None);
-            let decide = |live: &Object| updated(live, manifest, application, &fit).map_err(|why| *unfit.lock() = Some(why)).ok()?;
+            let decide = |live: &Object| {
+                updated(live, manifest, application, &fit).map_err(|why| *unfit.lock() = Some(why)).ok()?
+            };
             let exists = self.change(&manifest.id(), Some(manifest.text("/apiVersion")), decide).await?;
             unfit.into_inner().map_or(Ok(exists), |why| Err(refused(why)))
         };

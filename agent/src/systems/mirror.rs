@@ -175,7 +175,11 @@ impl Mirror {
             match change {
                 Change::Listed => sight.holdings_listed = true,
                 Change::Applied(Holding { spec, .. }) if spec.application.namespace == *namespace => {
-                    let held = Held { workloads: spec.known(), made: spec.made.clone(), stops: spec.record.standing.want.stance.stops() };
+                    let held = Held {
+                        workloads: spec.known(),
+                        made: spec.made.clone(),
+                        stops: spec.record.standing.want.stance.stops(),
+                    };
                     if sight.held.insert(spec.application.name, held.clone()) == Some(held) {
                         return;
                     }

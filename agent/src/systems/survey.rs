@@ -25,7 +25,8 @@ impl Site {
     fn may_lack_kinds(&self, needed: &[Kind]) -> bool {
         let sight = self.mirror.sight.lock();
         let workloads = sight.objects.values().filter(|it| it.kind().is_workload());
-        let owners = workloads.filter_map(Object::owner).map(|it| it.kind).filter(|it| it.is_custom() && !needed.is_empty());
+        let owners =
+            workloads.filter_map(Object::owner).map(|it| it.kind).filter(|it| it.is_custom() && !needed.is_empty());
         let mut kinds = needed.iter().copied().chain(owners);
         sight.occupied.as_ref().is_none_or(|occupied| kinds.any(|kind| !occupied.contains(&kind)))
     }
