@@ -60,7 +60,9 @@ impl Network {
     pub fn to(rig: &Rig) -> Result<Arc<Self>> {
         let mut roots = RootCertStore::empty();
         roots.add(CertificateDer::from_pem_file(rig.folder().join("ca.crt"))?)?;
-        let mut config = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
+        let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
+        let mut config =
+            builder.with_safe_default_protocol_versions()?.with_root_certificates(roots).with_no_client_auth();
         // Agents could not use each other's sessions.
         config.resumption = Resumption::disabled();
         Ok(Arc::new(Self {
