@@ -4,6 +4,7 @@ use std::{env, fs, io, path::Path};
 
 const FOLDER: &str = "console";
 const ENDINGS: [&str; 4] = [".html", ".js", ".css", ".svg"];
+const LEFT_OUT: [&str; 2] = ["tests", "node_modules"];
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed={FOLDER}");
@@ -22,7 +23,9 @@ fn gather(prefix: &str, paths: &mut Vec<String>) -> io::Result<()> {
         let entry = entry?;
         let path = format!("{prefix}{}", entry.file_name().to_string_lossy());
         if entry.file_type()?.is_dir() {
-            gather(&format!("{path}/"), paths)?;
+            if !LEFT_OUT.iter().any(|name| entry.file_name() == *name) {
+                gather(&format!("{path}/"), paths)?;
+            }
         } else if ENDINGS.iter().any(|ending| path.ends_with(ending)) {
             paths.push(path);
         }

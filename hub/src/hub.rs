@@ -16,7 +16,7 @@ use transship_runtime::call;
 use crate::{
     audit::Trail,
     cache::Cache,
-    http::{self, FactBudget, Gate, Load, Peer, Tls},
+    http::{self, Console, FactBudget, Gate, Load, Peer, Tls},
     lease::{Candidate, Election},
     metrics,
     options::Options,
@@ -37,6 +37,7 @@ pub struct Hub {
     pub trail: Trail,
     pub snapshots: Snapshots,
     pub gate: Gate,
+    pub console: Console,
     pub load: Load,
     pub facts: FactBudget,
     pub lanes: Lanes,
@@ -58,6 +59,7 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
     let tls = options.tls_cert.clone().zip(options.tls_key.clone()).map(|(cert, key)| Tls::from_files(cert, key));
     let tls = tls.transpose()?;
     anyhow::ensure!(tls.is_some() != options.plain_http, "give either --tls-cert and --tls-key, or --plain-http");
+    let console = Console::new(&options)?;
     let client = transship_runtime::connect().await?;
     check_definitions(&client).await?;
     let hub = Arc::new(Hub {
@@ -65,6 +67,7 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
         trail: Trail::start(client.clone()),
         snapshots: Snapshots::new(client.clone(), &options.namespace),
         gate: Gate::new(options.rate_limit),
+        console,
         load: Load::default(),
         facts: FactBudget::new(options.fact_writes),
         lanes: Lanes::default(),

@@ -6,6 +6,8 @@ use clap::{Args, Parser, Subcommand};
 use transship_api::{Namespace, Span};
 use transship_runtime::LogFormat;
 
+use crate::http::OidcOptions;
+
 #[derive(Parser)]
 #[command(name = "transship-hub", version, about)]
 pub struct Invocation {
@@ -84,6 +86,11 @@ pub struct Options {
     /// A folder with one file for each key that a refresh may name
     #[arg(long, env = "TRANSSHIP_PRICE_KEYS", value_name = "FOLDER")]
     pub price_keys: Option<PathBuf>,
+    #[command(flatten)]
+    pub oidc: OidcOptions,
+    /// Serve the console's files from this folder, for work on them without a build
+    #[arg(long, env = "TRANSSHIP_CONSOLE_FOLDER", value_name = "FOLDER", hide = true)]
+    pub console_folder: Option<PathBuf>,
     #[arg(long, env = "TRANSSHIP_LOG_FORMAT", default_value = "text")]
     pub log_format: LogFormat,
     #[arg(long, env = "TRANSSHIP_LOG_LEVEL", default_value = "info")]

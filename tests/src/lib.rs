@@ -2,6 +2,7 @@
 
 pub mod autoscaler;
 pub mod bench;
+pub mod browser;
 pub mod chaos;
 pub mod charts;
 pub mod demo;

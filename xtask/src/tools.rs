@@ -48,6 +48,13 @@ const DEBIAN_PACKAGES: [(&str, &str); 9] = [
     ("rsync", "rsync"),
 ];
 
+/// The same for the console's tests.
+const BROWSER_PACKAGES: [(&str, &str); 3] = [
+    ("chromium", "chromium"),
+    ("chromium-driver", "chromedriver"),
+    ("fonts-inter", "/usr/share/fonts/opentype/inter/Inter-Regular.otf"),
+];
+
 pub(crate) fn cache() -> PathBuf {
     let home = || env::home_dir().unwrap_or_else(env::temp_dir).join(".cache");
     env::var_os("XDG_CACHE_HOME").map_or_else(home, PathBuf::from).join("transship")
@@ -84,7 +91,11 @@ pub fn find(program: &str) -> Option<PathBuf> {
 
 /// The Debian packages that are not installed.
 pub fn missing_packages() -> Vec<&'static str> {
-    DEBIAN_PACKAGES.iter().filter(|(_, program)| find(program).is_none()).map(|(package, _)| *package).collect()
+    missing_of(&DEBIAN_PACKAGES)
+}
+
+fn missing_of(packages: &[(&'static str, &str)]) -> Vec<&'static str> {
+    packages.iter().filter(|(_, program)| find(program).is_none()).map(|(package, _)| *package).collect()
 }
 
 /// Whether this process runs as root.
@@ -102,7 +113,10 @@ pub fn install(for_tests: bool) -> Result<()> {
         SCHEMATHESIS.install()?;
         COMMODORE.install()?;
     }
-    let missing = missing_packages();
+    let mut missing = missing_packages();
+    if for_tests {
+        missing.extend(missing_of(&BROWSER_PACKAGES));
+    }
     if !missing.is_empty() && is_root() && find("apt-get").is_some() {
         eprintln!("Installing {}", missing.join(", "));
         shell::read(command("apt-get").args(["update", "-q"]))?;

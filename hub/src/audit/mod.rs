@@ -2,6 +2,7 @@
 
 mod collector;
 mod prune;
+mod search;
 mod segments;
 mod tail;
 mod writer;
@@ -18,6 +19,7 @@ use transship_api::{
 };
 use transship_runtime::visit_all;
 
+pub use self::search::Place;
 use self::{collector::Collector, segments::Segments, writer::Request};
 
 /// Callers that may wait for the writer.

@@ -69,12 +69,17 @@ pub fn token(headers: &HeaderMap) -> Option<String> {
     (1..=LONGEST_TOKEN).contains(&token.len()).then_some(token)
 }
 
+/// As the browser says. Other callers send no such header.
+pub fn is_from_another_site(headers: &HeaderMap) -> bool {
+    headers.get("sec-fetch-site").is_some_and(|site| site == "cross-site" || site == "same-site")
+}
+
 impl FromRequestParts<Arc<Hub>> for Caller {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, hub: &Arc<Hub>) -> Result<Self, Refusal> {
         // A browser that remembers a Basic password would send it with another site's form.
-        if parts.headers.get("sec-fetch-site").is_some_and(|site| site == "cross-site" || site == "same-site") {
+        if is_from_another_site(&parts.headers) {
             return Err(Refusal::forbidden("requests that another site's page makes are refused"));
         }
         let token = token(&parts.headers).ok_or_else(|| {
@@ -177,7 +182,7 @@ pub fn not_registered(name: &ClusterName) -> Refusal {
     Refusal::unauthorized(format!("these keys are not registered for {name}; see `transship join`"))
 }
 
-async fn authenticate_user(
+pub async fn authenticate_user(
     hub: &Hub,
     token: String,
     admit_lookup: impl Fn() -> Result<(), Refusal>,

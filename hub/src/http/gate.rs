@@ -40,6 +40,8 @@ pub struct Gate {
     rested_at: Mutex<Expiring<()>>,
     pub users: Mutex<Expiring<UserInfo>>,
     pub grants: Mutex<Expiring<()>>,
+    /// Namespaces that a user may not see in the console's lists.
+    pub denials: Mutex<Expiring<()>>,
     /// Tokens that were good lately. They are checked again even while strangers use up their address's rate.
     pub regulars: Mutex<Expiring<()>>,
     snapshots: Semaphore,
@@ -82,6 +84,7 @@ impl Gate {
             rested_at: Mutex::new(Expiring(HashMap::new())),
             users: Mutex::new(Expiring(HashMap::new())),
             grants: Mutex::new(Expiring(HashMap::new())),
+            denials: Mutex::new(Expiring(HashMap::new())),
             regulars: Mutex::new(Expiring(HashMap::new())),
             snapshots: Semaphore::new(SNAPSHOTS_AT_ONCE),
             schemas: Semaphore::new(SCHEMAS_AT_ONCE),

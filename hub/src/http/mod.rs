@@ -4,6 +4,7 @@ mod admission;
 mod agents;
 mod body;
 mod caller;
+mod console;
 mod error;
 mod forward;
 mod gate;
@@ -25,6 +26,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{get, patch, post, put},
 };
+pub use console::{Console, OidcOptions};
 pub use error::Refusal;
 pub use forward::Peer;
 pub use gate::Gate;
@@ -49,9 +51,10 @@ pub fn all_routes(hub: &Arc<Hub>) -> Router {
         .route(wire::CATALOGUE, get(public::catalogue::list))
         .route(&format!("{}/{{kind}}", wire::CATALOGUE), get(public::catalogue::get))
         .route(wire::GENERATOR, post(public::generator::post))
-        .merge(to_planner(hub, quotes()));
-    let open = Router::new()
-        .route("/", get(public::entry_page))
+        .merge(console::routes())
+        .merge(to_planner(hub, quotes().merge(console::planner_routes())))
+        .route_layer(middleware::map_request(console::present_session));
+    let open = console::open_routes()
         .route("/openapi.json", get(openapi::get))
         .route(admission::PATH, post(admission::post));
     finish(hub, when_synced(hub, for_people.merge(for_agents(hub))).merge(open))
@@ -64,7 +67,7 @@ pub fn agent_routes(hub: &Arc<Hub>) -> Router {
 
 /// What other replicas pass on to the planner. Callers are checked here as anywhere, and nothing is passed on again.
 pub fn peer_routes(hub: &Arc<Hub>) -> Router {
-    finish(hub, when_synced(hub, sessions().merge(quotes()).merge(relay())))
+    finish(hub, when_synced(hub, sessions().merge(quotes()).merge(console::planner_routes()).merge(relay())))
 }
 
 fn for_agents(hub: &Arc<Hub>) -> Routes {

@@ -10,6 +10,7 @@ mod events;
 mod inbox;
 mod journal;
 mod liveness;
+mod load;
 mod memory;
 mod migrations;
 mod queueing;
@@ -31,6 +32,7 @@ mod world;
 use std::sync::{Arc, atomic::AtomicBool};
 
 pub use journal::entry;
+pub use load::Load;
 use memory::Memory;
 use parking_lot::Mutex;
 pub use sessions::{Filed, NotFiled};

@@ -27,7 +27,7 @@ use crate::{
 const LONGEST_PERIOD: Span = Span::from_secs(3_660 * 24 * 3_600);
 
 /// A bill shows what every cluster runs, at what prices.
-async fn may_see_bills(hub: &Hub, user: &User) -> Result<(), Refusal> {
+pub async fn may_see_bills(hub: &Hub, user: &User) -> Result<(), Refusal> {
     for resource in ["clusters", "pricelists", "applications"] {
         user.require(hub, &["list"], Target { resource, ..ALL }).await?;
     }

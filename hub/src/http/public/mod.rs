@@ -17,19 +17,10 @@ mod waiting;
 
 use std::sync::Arc;
 
-use axum::{
-    extract::State,
-    http::header,
-    response::{Html, IntoResponse},
-};
+use axum::extract::State;
 
 use super::Refusal;
 use crate::hub::Hub;
-
-pub async fn entry_page() -> impl IntoResponse {
-    let policy = "default-src 'none'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'";
-    ([(header::CONTENT_SECURITY_POLICY, policy)], Html(include_str!("entry.html")))
-}
 
 pub async fn ready(State(hub): State<Arc<Hub>>) -> Result<&'static str, Refusal> {
     // The planner creates the Fleet after the default policies.

@@ -1,6 +1,6 @@
 //! Saving and deleting what the canvas draws.
 
-use std::{fmt::Debug, sync::Arc};
+use std::{collections::BTreeMap, fmt::Debug, sync::Arc};
 
 use axum::{
     Json,
@@ -16,7 +16,7 @@ use kube::{
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use transship_api::{
-    AppName, Label, Namespace,
+    AppName, Label, Labels, Namespace,
     resources::{Recipe, System},
 };
 use transship_runtime::now;
@@ -33,6 +33,8 @@ const BODY_BYTES: usize = 1 << 20;
 #[derive(Deserialize)]
 struct Edited {
     spec: Value,
+    labels: Option<Labels>,
+    annotations: Option<BTreeMap<String, String>>,
     /// The one that the user opened. Absent: the object is new.
     generation: Option<i64>,
 }
@@ -45,7 +47,7 @@ where
     let kind = K::kind(&()).into_owned();
     for _ in 0..ATTEMPTS {
         let present = as_user(api.get_opt(name)).await?.map(|present| lean(present).meta().clone());
-        let metadata = match (present, edited.generation) {
+        let mut metadata = match (present, edited.generation) {
             (None, None) => ObjectMeta { name: Some(name.to_owned()), ..ObjectMeta::default() },
             (Some(present), Some(opened)) if present.generation == Some(opened) => present,
             (Some(_), None) => return Err(Refusal::conflict(format!("the {kind} {name} exists; choose another name"))),
@@ -54,6 +56,9 @@ where
                 return Err(Refusal::conflict(reason));
             }
         };
+        // They are added to those that it has: a change to them alone makes no new generation, so it may be unseen.
+        metadata.labels.get_or_insert_default().extend(edited.labels.clone().unwrap_or_default());
+        metadata.annotations.get_or_insert_default().extend(edited.annotations.clone().unwrap_or_default());
         let wanted: K = body::parse(json!({"metadata": metadata, "spec": edited.spec}).to_string().as_bytes())?;
         let (verb, written) = match edited.generation {
             Some(_) => ("changed", as_user(api.replace(name, &posting(), &wanted)).await),
