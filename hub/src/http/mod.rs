@@ -54,9 +54,8 @@ pub fn all_routes(hub: &Arc<Hub>) -> Router {
         .merge(console::routes())
         .merge(to_planner(hub, quotes().merge(console::planner_routes())))
         .route_layer(middleware::map_request(console::present_session));
-    let open = console::open_routes()
-        .route("/openapi.json", get(openapi::get))
-        .route(admission::PATH, post(admission::post));
+    let open =
+        console::open_routes().route("/openapi.json", get(openapi::get)).route(admission::PATH, post(admission::post));
     finish(hub, when_synced(hub, for_people.merge(for_agents(hub))).merge(open))
 }
 

@@ -63,7 +63,7 @@ fn document() -> Value {
     describe_relay(&mut api);
     describe_admission(&mut api);
     for (path, summary) in [
-        ("/", "The entry page"),
+        ("/", "The console"),
         ("/healthz", "Whether the process answers"),
         ("/readyz", "Whether this replica can serve"),
         ("/openapi.json", "This document"),

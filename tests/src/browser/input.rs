@@ -34,7 +34,8 @@ impl Browser {
 
     /// Presses the button, or follows the link that looks like one, with this text. An open dialog goes first.
     pub async fn push(&self, label: &str) -> Result<()> {
-        self.click_text(":is(dialog[open], body:not(:has(dialog[open]))) :is(button, .button):not(:disabled)", label).await
+        self.click_text(":is(dialog[open], body:not(:has(dialog[open]))) :is(button, .button):not(:disabled)", label)
+            .await
     }
 
     /// Types over what a control holds.
@@ -53,8 +54,9 @@ impl Browser {
         let acted = eventually(&format!("{selector} with {text:?} to take a {command}"), async || {
             let element = self.find(selector, text).await?;
             self.driver.post(&format!("/element/{}/{command}", super::id_of(&element)?), body.clone()).await
-        });
-        self.explained(acted.await).await.map(drop)
+        })
+        .await;
+        self.explained(acted).await.map(drop)
     }
 
     /// Presses and releases each key in turn, wherever the focus is.

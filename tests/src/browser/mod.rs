@@ -65,6 +65,11 @@ impl Browser {
         Ok(serde_json::from_value(self.driver.call(Method::GET, "/url", Value::Null).await?)?)
     }
 
+    /// Of the page that is open.
+    pub async fn forget_cookie(&self, name: &str) -> Result<()> {
+        self.driver.call(Method::DELETE, &format!("/cookie/{name}"), Value::Null).await.map(drop)
+    }
+
     pub async fn resize(&self, width: u32, height: u32) -> Result<()> {
         let size = json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
         self.driver.devtools("Emulation.setDeviceMetricsOverride", size).await.map(drop)
@@ -91,8 +96,9 @@ impl Browser {
         let gone = eventually(&format!("{selector} with {text:?} to go"), async || {
             ensure!(self.run(FIND, json!([selector, text])).await?.is_null(), "it is still there");
             Ok(())
-        });
-        self.explained(gone.await).await
+        })
+        .await;
+        self.explained(gone).await
     }
 
     /// Waits for a visible match with this text in it, and returns WebDriver's reference to it.

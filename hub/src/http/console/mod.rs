@@ -43,28 +43,28 @@ pub fn open_routes() -> Routes {
 
 pub fn routes() -> Routes {
     let system = get(systems::one).put(actions::systems::put).delete(actions::systems::delete);
-        Router::new()
-            .route("/console/api/clusters", post(actions::clusters::join))
-            .route("/console/api/clusters/{name}/drain", post(actions::clusters::drain).delete(actions::clusters::uncordon))
-            .route("/console/api/namespaces", get(namespaces::list))
-            .route("/console/api/workloads", get(namespaces::workloads))
-            .route("/console/api/classes", get(applications::classes))
-            .route("/console/api/applications", get(applications::list))
-            .route("/console/api/applications/{namespace}/{name}", get(applications::one))
-            .route("/console/api/applications/{namespace}/{name}/moves", post(actions::moves::request))
-            .route("/console/api/moves", get(moves::list))
-            .route("/console/api/moves/{namespace}/{name}", get(moves::one).delete(actions::moves::drop_dry_run))
-            .route("/console/api/moves/{namespace}/{name}/abort", post(actions::moves::abort))
-            .route("/console/api/systems", get(systems::list))
-            .route("/console/api/systems/{namespace}/{name}", system)
-            .route("/console/api/recipes/{name}", get(systems::recipe).put(actions::systems::put_recipe))
-            .route("/console/api/audit", get(audit::list))
+    Router::new()
+        .route("/console/api/clusters", post(actions::clusters::join))
+        .route("/console/api/clusters/{name}/drain", post(actions::clusters::drain).delete(actions::clusters::uncordon))
+        .route("/console/api/namespaces", get(namespaces::list))
+        .route("/console/api/workloads", get(namespaces::workloads))
+        .route("/console/api/classes", get(applications::classes))
+        .route("/console/api/applications", get(applications::list))
+        .route("/console/api/applications/{namespace}/{name}", get(applications::one))
+        .route("/console/api/applications/{namespace}/{name}/moves", post(actions::moves::request))
+        .route("/console/api/moves", get(moves::list))
+        .route("/console/api/moves/{namespace}/{name}", get(moves::one).delete(actions::moves::drop_dry_run))
+        .route("/console/api/moves/{namespace}/{name}/abort", post(actions::moves::abort))
+        .route("/console/api/systems", get(systems::list))
+        .route("/console/api/systems/{namespace}/{name}", system)
+        .route("/console/api/recipes/{name}", get(systems::recipe).put(actions::systems::put_recipe))
+        .route("/console/api/audit", get(audit::list))
 }
 
 /// Load and costs are in the planner's memory.
 pub fn planner_routes() -> Routes {
-        Router::new()
-            .route("/console/api/fleet", get(fleet::list))
-            .route("/console/api/fleet/{name}", get(fleet::one))
-            .route("/console/api/costs", get(costs::get))
+    Router::new()
+        .route("/console/api/fleet", get(fleet::list))
+        .route("/console/api/fleet/{name}", get(fleet::one))
+        .route("/console/api/costs", get(costs::get))
 }

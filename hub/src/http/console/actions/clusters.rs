@@ -38,7 +38,8 @@ async fn edit(
     decide: impl Fn(Option<&Cluster>) -> Result<Value, Refusal>,
 ) -> Result<(), Refusal> {
     let (api, user) = (Api::<Cluster>::all(actor.client.clone()), actor.user.name());
-    let by = if reason.is_empty() { user.to_owned() } else { format!("{user}: {}", shorten(reason, REASON_CHARACTERS)) };
+    let by =
+        if reason.is_empty() { user.to_owned() } else { format!("{user}: {}", shorten(reason, REASON_CHARACTERS)) };
     for _ in 0..ATTEMPTS {
         let present = as_user(api.get_opt(name.as_str())).await?;
         let mut patch = decide(present.as_ref())?;
@@ -71,7 +72,8 @@ struct Joining {
 }
 
 pub async fn join(State(hub): State<Arc<Hub>>, actor: Actor, body: Body) -> Result<Json<Value>, Refusal> {
-    let Joining { name, labels, environment, namespaces, all_namespaces } = body::json(body, limits::EVENT_BYTES).await?;
+    let Joining { name, labels, environment, namespaces, all_namespaces } =
+        body::json(body, limits::EVENT_BYTES).await?;
     let token = JoinToken::generate(name.clone()).map_err(|error| Refusal::unavailable(error.to_string()))?;
     let invite = Invite { token, expires: now() + LASTS, labels, environment, namespaces, all_namespaces };
     let decide = |present: Option<&Cluster>| {
@@ -87,7 +89,12 @@ pub async fn join(State(hub): State<Arc<Hub>>, actor: Actor, body: Body) -> Resu
     Ok(Json(json!({"command": command, "expires": invite.expires, "hub": fleet.url})))
 }
 
-fn retaint(name: &ClusterName, present: Option<&Cluster>, remove: &[&str], add: Option<Taint>) -> Result<Value, Refusal> {
+fn retaint(
+    name: &ClusterName,
+    present: Option<&Cluster>,
+    remove: &[&str],
+    add: Option<Taint>,
+) -> Result<Value, Refusal> {
     let taints = present.ok_or_else(|| unknown(name.as_str()))?.spec.taints.iter();
     let others = taints.filter(|taint| !remove.contains(&taint.key.as_str())).cloned();
     Ok(json!({"spec": {"taints": others.chain(add).collect::<Vec<_>>()}}))

@@ -61,7 +61,10 @@ pub(super) struct Tokens {
 }
 
 fn failed(cause: impl std::fmt::Display) -> Refusal {
-    Refusal::new(StatusCode::BAD_GATEWAY, format!("the identity provider failed: {cause}; check the hub's --oidc flags"))
+    Refusal::new(
+        StatusCode::BAD_GATEWAY,
+        format!("the identity provider failed: {cause}; check the hub's --oidc flags"),
+    )
 }
 
 impl Issuer {
@@ -129,7 +132,9 @@ async fn ask<T: DeserializeOwned>(request: RequestBuilder) -> Result<T, Refusal>
     match json["error"].as_str().map(str::to_owned) {
         // The decoder's message may quote a token.
         None if status.is_success() => serde_json::from_value(json).map_err(|_| failed("its answer cannot be read")),
-        Some(error) if error == "invalid_grant" => Err(Refusal::unauthorized("this sign-in has run out; sign in again")),
+        Some(error) if error == "invalid_grant" => {
+            Err(Refusal::unauthorized("this sign-in has run out; sign in again"))
+        }
         error => Err(failed(format!("it answered {status} {}", shorten(&error.unwrap_or_default(), 100)))),
     }
 }

@@ -41,7 +41,8 @@ pub async fn start(State(hub): State<Arc<Hub>>, Extension(remote): Extension<Rem
     let secret = || random_hex(32).map_err(|error| Refusal::unavailable(error.to_string()));
     let (state, nonce, verifier) = (secret()?, secret()?, secret()?);
     let url = Url::parse(&issuer.discover().await?.authorization_endpoint).ok().filter(|url| url.scheme() == "https");
-    let mut url = url.ok_or_else(|| Refusal::conflict("the identity provider names no https:// address to sign in at"))?;
+    let mut url =
+        url.ok_or_else(|| Refusal::conflict("the identity provider names no https:// address to sign in at"))?;
     url.query_pairs_mut().extend_pairs([
         ("response_type", "code"),
         ("client_id", issuer.client_id.as_str()),

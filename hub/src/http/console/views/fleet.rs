@@ -64,7 +64,12 @@ impl Sum {
     }
 }
 
-async fn rows(hub: &Hub, user: &User, planning: MaybePlanning, clusters: &Clusters) -> Result<Vec<ClusterRow>, Refusal> {
+async fn rows(
+    hub: &Hub,
+    user: &User,
+    planning: MaybePlanning,
+    clusters: &Clusters,
+) -> Result<Vec<ClusterRow>, Refusal> {
     let planner = planning.ok().map(|Planning(planner)| planner);
     let bill = match &planner {
         Some(planner) if may_read_costs(hub, user).await? => Some(hub.console.bill.get(hub, planner).await),

@@ -55,7 +55,12 @@ fn words(migration: &Migration) -> String {
         let cause = it.cause.map(|cause| format!("{cause:?}")).unwrap_or_default();
         format!("{:?} {cause} {}", it.phase, listed(it.from.iter().chain(&it.to)))
     });
-    format!("{}/{} {}", migration.namespace().unwrap_or_default(), migration.spec.application, about.unwrap_or_default())
+    format!(
+        "{}/{} {}",
+        migration.namespace().unwrap_or_default(),
+        migration.spec.application,
+        about.unwrap_or_default()
+    )
 }
 
 pub async fn list(
