@@ -136,11 +136,16 @@ pub async fn one(State(hub): State<Arc<Hub>>, user: User, Path(key): Path<AppKey
 }
 
 /// Whoever may classify learns the names from a refusal too. What each allows takes the right to read it.
-pub async fn classes(State(hub): State<Arc<Hub>>, user: User, Query(of): Query<Search>) -> Result<Json<Value>, Refusal> {
+pub async fn classes(
+    State(hub): State<Arc<Hub>>,
+    user: User,
+    Query(of): Query<Search>,
+) -> Result<Json<Value>, Refusal> {
     let policies = Target { resource: "placementpolicies", namespace: None, name: None };
     let may_read = user.may(&hub, "list", policies).await?;
     if !may_read {
-        let own = Target { resource: "classifications", namespace: of.namespace.as_ref(), name: of.application.as_deref() };
+        let own =
+            Target { resource: "classifications", namespace: of.namespace.as_ref(), name: of.application.as_deref() };
         user.require(&hub, &["create", "update", "patch"], own).await?;
     }
     let rules = hub.cache.read().rules.clone();
