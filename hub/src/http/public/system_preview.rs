@@ -16,7 +16,7 @@ use transship_api::{
     AppKey, ClusterName, Label, Namespace,
     resources::{GROUP, System, SystemQuote},
 };
-use transship_manifests::{parse_within, to_yaml, typed};
+use transship_manifests::{Manifest, parse_within, to_yaml, typed};
 use transship_system::{Fault, plain_manifests};
 
 use super::{clusters::ALL, quotes::in_turn};
@@ -44,9 +44,13 @@ pub struct Within {
 
 #[derive(Serialize, JsonSchema)]
 pub struct SystemPreview {
-    /// As it was read, with only its name, namespace and spec.
+    /// As it was read, with only its name, namespace, labels, annotations and spec.
     system: Value,
     yaml: String,
+    /// The one that the text names, if any. The preview is for that of the query.
+    namespace: Option<String>,
+    /// What else the text holds. It has no part in the preview.
+    others: Vec<OtherObject>,
     /// The plain manifests. Empty while it cannot be rendered.
     manifests: String,
     faults: Vec<Fault>,
@@ -56,15 +60,25 @@ pub struct SystemPreview {
     refusal: Option<String>,
 }
 
-fn read(text: &[u8]) -> anyhow::Result<System> {
+#[derive(Serialize, JsonSchema)]
+struct OtherObject {
+    /// Such as `Recipe/postgres`.
+    object: String,
+    yaml: String,
+}
+
+fn read(text: &[u8]) -> anyhow::Result<(System, Vec<OtherObject>)> {
     let text = str::from_utf8(body::without_preamble(text)).context("it is not text in UTF-8")?;
-    let mut systems = parse_within("the System", text, VALUE_BYTES)?;
-    systems.retain(|manifest| (manifest.group(), manifest.kind()) == (GROUP, "System"));
+    let (mut systems, others): (Vec<_>, Vec<_>) = parse_within("the System", text, VALUE_BYTES)?
+        .into_iter()
+        .partition(|manifest| (manifest.group(), manifest.kind()) == (GROUP, "System"));
     let [only] = systems.as_mut_slice() else {
         anyhow::bail!("give one System of {GROUP}; this has {}", systems.len())
     };
     only.json.as_object_mut().map(|fields| fields.remove("status"));
-    typed(only)
+    let other =
+        |it: &Manifest| Ok(OtherObject { object: format!("{}/{}", it.kind(), it.name()), yaml: to_yaml(&it.json)? });
+    Ok((typed(only)?, others.iter().map(other).collect::<anyhow::Result<_>>()?))
 }
 
 pub async fn post(
@@ -77,7 +91,7 @@ pub async fn post(
     user.require(&hub, &["list"], Target { resource: "applications", namespace: Some(&namespace), name: None }).await?;
     let text = body::bytes(body, BODY_BYTES).await?;
     let bad = |error: anyhow::Error| Refusal::bad_request(format!("{error:#}"));
-    let written = in_turn(&hub, move || read(&text)).await?.map_err(bad)?;
+    let (written, others) = in_turn(&hub, move || read(&text)).await?.map_err(bad)?;
     let name: Label = written.name_any().parse().map_err(anyhow::Error::from).map_err(bad)?;
     let key = AppKey { namespace, name: name.as_str().parse().map_err(anyhow::Error::from).map_err(bad)? };
     if written.spec.components.iter().any(|component| component.recipe.is_some()) {
@@ -87,6 +101,7 @@ pub async fn post(
     let may_quote = user.may(&hub, "list", ALL).await?;
     let mut system = System::new(name.as_str(), written.spec);
     system.metadata.namespace = Some(key.namespace.to_string());
+    (system.metadata.labels, system.metadata.annotations) = (written.metadata.labels, written.metadata.annotations);
     let look = async || {
         let (planner, key, system) = (planner.clone(), key.clone(), system.clone());
         in_turn(&hub, move || planner.preview_system(&key, system)).await
@@ -116,6 +131,8 @@ pub async fn post(
     Ok(Json(SystemPreview {
         yaml: to_yaml(&system).map_err(bad)?,
         system: json!(system),
+        namespace: written.metadata.namespace,
+        others,
         manifests: manifests.map_err(bad)?,
         faults: outlook.faults,
         placement: outlook.placement,
