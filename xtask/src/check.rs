@@ -6,11 +6,12 @@ use crate::{
 };
 use anyhow::Result;
 use std::time::Instant;
-use xtask::{shell::run, tools, workspace};
+use xtask::{console, shell::run, tools, workspace};
 
 pub fn everything(fleets: usize) -> Result<()> {
     step("rustfmt", || run(&mut cargo(&["fmt", "--all", "--check"])))?;
     step("shellcheck", || run(tools::command("shellcheck").arg(workspace().join(".ci/run"))))?;
+    step("console", console::check)?;
     step("clippy", || {
         // `--all-targets` leaves out the end-to-end binary, which has `test = false`.
         let lint = |targets| run(&mut cargo(&["clippy", "--workspace", targets, "--locked", "--", "-D", "warnings"]));

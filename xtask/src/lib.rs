@@ -1,5 +1,6 @@
 //! What the developer commands and the test fleet both need: the pinned tools and image archives.
 
+pub mod console;
 pub mod image;
 pub mod servers;
 pub mod shell;
