@@ -22,6 +22,9 @@ export function describeKind(apiVersion, kind, signal) {
 /** @param {AbortSignal} signal @returns {Promise<string[]>} */
 export const readNamespaces = (signal) => get(route('namespaces'), { signal }).then(namesIn);
 
+/** @param {AbortSignal} signal @returns {Promise<string[]>} */
+export const readClassifications = (signal) => get(route('classes'), { signal }).then(namesIn);
+
 /** @param {string} namespace @param {string} q @param {AbortSignal} signal @returns {Promise<string[]>} */
 export function readApplications(namespace, q, signal) {
   return get(route('applications'), { signal, query: { namespace, q, limit: 500 } }).then(namesIn);

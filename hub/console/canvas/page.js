@@ -6,7 +6,7 @@ import { href } from '../lib/router.js';
 import { toast } from '../ui/dialog.js';
 import { button, empty } from '../ui/parts.js';
 import { openFile } from './actions/files.js';
-import { readNamespaces, readSystem } from './hub.js';
+import { readClassifications, readNamespaces, readSystem } from './hub.js';
 import { inspector } from './inspector/inspector.js';
 import { blankDraft, draftOf } from './model/draft.js';
 import { drawer } from './panels/drawer.js';
@@ -104,9 +104,10 @@ function mount(editor, { root, session }) {
 export default async function canvas(page) {
   const { root, params, query, signal, session } = page;
   const { name, namespace } = params;
-  const [stored, namespaces] = await Promise.all([
+  const [stored, namespaces, classifications] = await Promise.all([
     name ? readSystem({ name, namespace }, signal).catch(unlessAbsent) : undefined,
     readNamespaces(signal),
+    readClassifications(signal),
     ...STYLES.map((it) => useStyles(new URL(`./styles/${it}.css`, import.meta.url))),
   ]);
   signal.throwIfAborted();
@@ -119,7 +120,7 @@ export default async function canvas(page) {
   }
   const first = query.get('namespace') ?? namespaces.find((it) => it === 'default') ?? namespaces[0] ?? 'default';
   const editor = new Editor(stored ? draftOf(stored) : blankDraft(first), signal);
-  editor.namespaces = namespaces;
+  [editor.namespaces, editor.classifications] = [namespaces, classifications];
   page.holdWhile(keepDraft(editor, JSON.stringify(['canvas', session.user, namespace, name])));
   if (stored) {
     editor.follow(stored);

@@ -6,7 +6,6 @@ import { openDialog, toast } from '../../ui/dialog.js';
 import { button, notice } from '../../ui/parts.js';
 import { previewOf, previewText } from '../hub.js';
 import { draftOf, draftProblem } from '../model/draft.js';
-
 import { record } from '../model/history.js';
 import { fieldsIn, patched } from '../model/json.js';
 

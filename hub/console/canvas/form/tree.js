@@ -27,6 +27,12 @@ import { field, fieldId } from './controls.js';
 /** An object with no more fields than this shows them all. */
 const FEW = 4;
 
+/** Whether its form shows every field at once. @param {Schema} schema */
+export function isSmall(schema) {
+  const all = fieldsOf(schema, undefined);
+  return all.length <= FEW && !all.some((it) => isGroup(shapeOf(it.schema, undefined)));
+}
+
 /** @param {string} label @param {() => void} onclick @param {string} [id] */
 function adder(label, onclick, id) {
   return h('button', { type: 'button', class: 'cv-link', key: 'add', id, onclick }, icon('plus'), label);
@@ -140,7 +146,7 @@ export function entry(form, it) {
       'div',
       { class: 'cv-caption' },
       h('button', head, icon('right'), h('span', null, label), !isOpen && h('small', null, note)),
-      value !== undefined && remover(form, it),
+      value !== undefined && !isRequired && remover(form, it),
     ),
     isOpen &&
       h(

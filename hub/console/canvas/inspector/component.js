@@ -7,7 +7,7 @@ import { addLink, idOf } from '../actions/edits.js';
 import { saveRecipe } from '../actions/recipe.js';
 import { field } from '../form/controls.js';
 import { finder } from '../form/finder.js';
-import { entry, fields } from '../form/tree.js';
+import { entry, fields, isSmall } from '../form/tree.js';
 import { manifestOf, nameProblem, rename, setManifest } from '../model/graph.js';
 import { textIn, withValue } from '../model/json.js';
 import { faultsOf, kindOf } from '../model/looks.js';
@@ -31,7 +31,7 @@ function specification(form, { described, error }) {
   const { spec, rest } = formSchema(described.schema);
   return [
     described.differsIn.length > 0 && notice('info', `Its schema differs in ${described.differsIn.join(', ')}.`),
-    spec && [finder(form, ['spec'], spec), fields(form, ['spec'], spec)],
+    spec && [!isSmall(spec) && finder(form, ['spec'], spec), fields(form, ['spec'], spec)],
     rest.map(([name, schema]) => entry(form, { path: [name], label: name, schema })),
   ];
 }

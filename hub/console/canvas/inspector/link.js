@@ -1,7 +1,6 @@
 // A link's form.
 
 import { h } from '../../lib/dom.js';
-
 import { icon } from '../../ui/icons.js';
 import { badge, code } from '../../ui/parts.js';
 import { field } from '../form/controls.js';
@@ -39,7 +38,7 @@ export function linkView(editor, at) {
       { of: 'links', at },
       h('span', { class: 'cv-tile' }, icon('arrow')),
       `${from} → ${to}`,
-      `${from} calls ${to}`,
+      'Link',
     ),
     section(
       'Address',

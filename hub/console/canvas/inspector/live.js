@@ -1,7 +1,6 @@
 // What has become of a deployed component.
 
 import { h } from '../../lib/dom.js';
-
 import { href } from '../../lib/router.js';
 import { badge, button, details, notice } from '../../ui/parts.js';
 import { judge } from '../model/graph.js';

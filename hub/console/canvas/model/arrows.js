@@ -82,9 +82,12 @@ export function arrows(links, places) {
     return from && to && endsBetween(from, to, cards);
   });
   const ends = all.flatMap((it) => it ?? []);
+  const starts = new Set(all.map((it) => it?.[0]));
   for (const card of cards) {
     for (const side of [LEFT, RIGHT, TOP, BOTTOM]) {
       const meeting = ends.filter((end) => end.card === card && end.side === side);
+      // Those that leave to the right begin at the card's dot, unless another arrives there.
+      if (side === RIGHT && meeting.every((end) => starts.has(end))) continue;
       meeting.sort((a, b) => (side.x === 0 ? a.other.x - b.other.x : a.other.y - b.other.y));
       for (const [at, end] of meeting.entries()) end.share = (at + 1) / (meeting.length + 1);
     }

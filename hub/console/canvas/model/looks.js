@@ -74,6 +74,9 @@ export function cardOf(scene, component) {
   };
 }
 
+/** @param {string | number} quantity */
+const rate = (quantity) => String(quantity).replace(/[A-Za-z]*$/, ' $&B/s');
+
 /** @param {Scene} scene @param {Link} link */
 export function arrowOf(scene, link) {
   const status = scene.status?.links?.find((it) => linkKey(it) === linkKey(link));
@@ -87,7 +90,7 @@ export function arrowOf(scene, link) {
   if (status?.bound && signals) state = { text: 'Stop signal', tone: 'warn' };
   if (status && !status.bound && [caller, callee].some((it) => it?.health === 'Pending'))
     state = { text: 'Waiting', tone: 'plain' };
-  const remarks = [state.tone === 'bad' && 'unbound', isParted && 'parted', link.traffic && `${link.traffic}B/s`];
+  const remarks = [state.tone === 'bad' && 'unbound', isParted && 'parted', link.traffic && rate(link.traffic)];
   return { state, isParted, detail: status?.detail ?? '', port: `:${link.port}`, remark: remarks.find(Boolean) || '' };
 }
 

@@ -16,7 +16,6 @@ const PATHS = {
   minus: 'M4 10h12',
   operator: 'M10 2.5 3.5 6.2v7.6l6.5 3.7 6.5-3.7V6.2zM7.5 10a2.5 2.5 0 1 0 5 0 2.5 2.5 0 1 0-5 0',
   panel: 'M3 4h14v12H3zM8 4v12',
-
   pen: 'M13.5 3.5l3 3L7 16l-3.5.5L4 13zM11.5 5.5l3 3',
   plus: 'M10 4v12M4 10h12',
   recipe: 'M5 3h10v14l-5-3.5L5 17z',

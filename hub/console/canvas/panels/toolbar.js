@@ -24,10 +24,11 @@ export function toolbar(editor, { choose, shelf }) {
     const { draft, stored, history, isChanged } = editor;
     const state = editor.isStale ? /** @type {const} */ ({ tone: 'warn', text: 'Out of date' }) : stateOf(stored);
     const isEmpty = draft.spec.components.length === 0;
+    const isIdle = isEmpty || !isChanged;
     const deploying = {
       type: 'button',
-      class: 'button primary',
-      disabled: isEmpty || !isChanged,
+      class: isIdle ? 'button' : 'button primary',
+      disabled: isIdle,
       onclick: () => deploy(editor),
     };
     morph(

@@ -69,6 +69,9 @@ struct OtherObject {
 
 fn read(text: &[u8]) -> anyhow::Result<(System, Vec<OtherObject>)> {
     let text = str::from_utf8(body::without_preamble(text)).context("it is not text in UTF-8")?;
+    // A client that sends only JSON gives a file as one string.
+    let quoted = serde_json::from_str::<String>(text).ok();
+    let text = quoted.as_deref().unwrap_or(text);
     let (mut systems, others): (Vec<_>, Vec<_>) = parse_within("the System", text, VALUE_BYTES)?
         .into_iter()
         .partition(|manifest| (manifest.group(), manifest.kind()) == (GROUP, "System"));
