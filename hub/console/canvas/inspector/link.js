@@ -33,13 +33,7 @@ export function linkView(editor, at) {
     });
   const needed = (/** @type {string} */ text) => (text.trim() ? undefined : { problem: 'A link needs a port.' });
   return [
-    header(
-      editor,
-      { of: 'links', at },
-      h('span', { class: 'cv-tile' }, icon('arrow')),
-      `${from} → ${to}`,
-      'Link',
-    ),
+    header(editor, { of: 'links', at }, h('span', { class: 'cv-tile' }, icon('arrow')), `${from} → ${to}`, 'Link'),
     section(
       'Address',
       code(addressOf(editor.draft.name, link)),

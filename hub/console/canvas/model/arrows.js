@@ -17,6 +17,7 @@ const [LEFT, RIGHT, TOP, BOTTOM] = [
 const ROOM = 40;
 /** How far an arrow reaches out to go around cards. */
 const DETOUR = 96;
+const LABEL = { width: 56, height: 28 };
 
 /** @param {Curve} curve @param {number} t @returns {Point} */
 export function along([a, b, c, d], t) {
@@ -63,6 +64,7 @@ function endsBetween(from, to, cards) {
     ...(Math.abs(across) >= CARD.width + ROOM ? [level] : []),
     ...(Math.abs(down) >= CARD.height + ROOM ? [upright] : []),
     ...(Math.abs(across) >= Math.abs(down) ? arches : [ends(RIGHT, RIGHT), ends(LEFT, LEFT)]),
+    ...(across >= CARD.width + ROOM ? [ends(TOP, LEFT), ends(BOTTOM, LEFT)] : []),
   ];
   const crossed = (/** @type {[End, End]} */ choice) => {
     const line = curve(choice);
@@ -93,6 +95,27 @@ export function arrows(links, places) {
     }
   }
   return all.map((it) => it && curve(it));
+}
+
+/** Where each link's label is: as near its middle as leaves cards and earlier labels free. @param {(Curve | undefined)[]} curves @param {Point[]} cards */
+export function labelPlaces(curves, cards) {
+  /** @type {Point[]} */
+  const taken = [];
+  const isOffCards = (/** @type {Point} */ { x, y }) =>
+    cards.every(
+      (card) =>
+        Math.abs(card.x + CARD.width / 2 - x) >= (CARD.width + LABEL.width) / 2 ||
+        Math.abs(card.y + CARD.height / 2 - y) >= (CARD.height + LABEL.height) / 2,
+    );
+  const isFree = (/** @type {Point} */ { x, y }) =>
+    taken.every((it) => Math.abs(it.x - x) >= LABEL.width || Math.abs(it.y - y) >= LABEL.height);
+  return curves.map((curve) => {
+    if (!curve) return undefined;
+    const clear = [0.5, 0.6, 0.4, 0.7, 0.3, 0.8, 0.2].map((t) => along(curve, t)).filter(isOffCards);
+    const place = clear.find(isFree) ?? clear[0] ?? along(curve, 0.5);
+    taken.push(place);
+    return place;
+  });
 }
 
 /** From a card's handle to the pointer. @param {Point} card @param {Point} point @returns {Curve} */

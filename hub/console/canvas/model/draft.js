@@ -1,7 +1,7 @@
 // A System as it is drawn, and as the hub takes it.
 
 import { combine } from './changes.js';
-import { isLabel } from './graph.js';
+import { graphProblem, isLabel } from './graph.js';
 import { fieldsIn, inexactIn, patchBetween, patched, withValuePruned } from './json.js';
 
 /** @import {Draft, Marks, OtherObject, System} from './types.js' */
@@ -44,7 +44,6 @@ export function draftProblem({ name, namespace, spec }) {
   const unnamed = isLabel(name) ? !isLabel(namespace) && 'namespace' : 'name';
   if (unnamed) return `The System needs a ${unnamed} of up to 63 lower-case letters, digits and inner hyphens.`;
   const inexact = inexactIn(spec)?.join('.');
-  return (
-    inexact && `The number at spec.${inexact} is too large for a browser to keep exact. Use kubectl for this System.`
-  );
+  if (!inexact) return graphProblem(spec);
+  return `The number at spec.${inexact} is too large for a browser to keep exact. Use kubectl for this System.`;
 }

@@ -29,6 +29,18 @@ export function freeName(spec, text) {
 /** @param {Spec} spec @param {string} name */
 export const named = (spec, name) => spec.components.find((it) => it.name === name);
 
+/** Why a spec from a file cannot be drawn. No edit leads to such a one. @param {Spec} spec */
+export function graphProblem(spec) {
+  const { components, links } = spec;
+  if (components.length > MOST_COMPONENTS || links.length > MOST_LINKS) {
+    return `A System has up to ${MOST_COMPONENTS} components and ${MOST_LINKS} links.`;
+  }
+  const twin = components.find((it) => named(spec, it.name) !== it);
+  if (twin) return `Two components are called ${twin.name}. Rename one.`;
+  const loose = links.flatMap((it) => [it.from, it.to]).find((end) => !named(spec, end));
+  return loose && `A link names ${loose}, which is no component.`;
+}
+
 /** @param {Component} component @param {Recipe[]} recipes */
 export const recipeOf = (component, recipes) => recipes.find((it) => it.name === component.recipe);
 

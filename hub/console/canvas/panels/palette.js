@@ -71,7 +71,7 @@ export function palette(stage, shelves) {
   const { editor } = stage;
   const search = h('input', {
     type: 'search',
-    placeholder: 'Search the catalogue',
+    placeholder: 'Search',
     'aria-label': 'Search the catalogue',
     oninput,
   });

@@ -26,6 +26,15 @@ function selectable(editor, part) {
   return { type: 'button', id: idOf(part), 'data-of': part.of, 'data-at': part.at, 'aria-pressed': isSelected };
 }
 
+/** In a graph with more links than this, those of the selected component stand out. */
+const FEW_LINKS = 6;
+
+/** @param {Editor} editor @param {number} at */
+function isAside({ selection, spec: { components, links } }, at) {
+  if (selection?.of !== 'components' || links.length <= FEW_LINKS) return false;
+  return ![links[at].from, links[at].to].includes(components[selection.at].name);
+}
+
 /** @param {Stage} stage @param {number} at @param {Point} place */
 export function card({ editor, linking }, at, place) {
   const component = editor.spec.components[at];
@@ -63,7 +72,13 @@ export function arrowLine(editor, at, curve) {
   return s(
     'g',
     {
-      class: classes('cv-arrow', state.tone, isParted && 'parted', isSelected && 'selected'),
+      class: classes(
+        'cv-arrow',
+        state.tone,
+        isParted && 'parted',
+        isSelected && 'selected',
+        isAside(editor, at) && 'aside',
+      ),
       'data-of': 'links',
       'data-at': at,
     },
@@ -77,17 +92,17 @@ export function arrowLine(editor, at, curve) {
   );
 }
 
-/** @param {Editor} editor @param {number} at @param {Curve} curve */
-export function arrowLabel(editor, at, curve) {
+/** @param {Editor} editor @param {number} at @param {Point} place */
+export function arrowLabel(editor, at, place) {
   const link = editor.spec.links[at];
   const { state, port, remark } = arrowOf(editor, link);
   return h(
     'button',
     {
       ...selectable(editor, { of: 'links', at }),
-      class: `cv-label ${state.tone}`,
+      class: classes('cv-label', state.tone, isAside(editor, at) && 'aside'),
       'aria-label': `${link.from} calls ${link.to} at port ${link.port}, ${state.text}`,
-      style: placed(along(curve, 0.5)),
+      style: placed(place),
     },
     h('span', null, port),
     remark && h('small', null, remark),

@@ -1,7 +1,7 @@
 // What the keyboard does on the graph.
 
 import { idOf, removePart } from '../actions/edits.js';
-import { along, arrows } from '../model/arrows.js';
+import { arrows, labelPlaces } from '../model/arrows.js';
 import { panned } from '../model/camera.js';
 import { positioned } from '../model/graph.js';
 import { redo, undo } from '../model/history.js';
@@ -35,8 +35,7 @@ const WAYS = new Map([
 function reveal(stage, { of, at }) {
   const { spec } = stage.editor;
   const places = positions(spec);
-  const curve = of === 'links' && arrows(spec.links, places)[at];
-  const middle = curve && along(curve, 0.5);
+  const middle = of === 'links' && labelPlaces(arrows(spec.links, places), [...places.values()])[at];
   const place = middle
     ? { x: middle.x - CARD.width / 2, y: middle.y - CARD.height / 2 }
     : places.get(spec.components[at]?.name);

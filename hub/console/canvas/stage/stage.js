@@ -2,7 +2,7 @@
 
 import { h, morph, s } from '../../lib/dom.js';
 import { STAGE_ID } from '../actions/edits.js';
-import { arrows, looseArrow, pathOf } from '../model/arrows.js';
+import { arrows, labelPlaces, looseArrow, pathOf } from '../model/arrows.js';
 import { fitted, revealing, showsAll, toGraph, zoomed } from '../model/camera.js';
 import { positioned } from '../model/graph.js';
 import { arranged, CARD, GRID, positions } from '../model/layout.js';
@@ -118,7 +118,7 @@ export class Stage {
         h(
           'div',
           null,
-          curves.map((curve, at) => curve && arrowLabel(editor, at, curve)),
+          labelPlaces(curves, [...places.values()]).map((place, at) => place && arrowLabel(editor, at, place)),
         ),
       ),
       h('p', { class: 'cv-hint', role: 'status' }, this.#hint()),

@@ -1,6 +1,6 @@
 import { deepEqual, equal, ok } from 'node:assert/strict';
 import { test } from 'node:test';
-import { arrows } from '../model/arrows.js';
+import { arrows, labelPlaces } from '../model/arrows.js';
 import { fitted, showsAll, toGraph, zoomed } from '../model/camera.js';
 import { arranged, CARD, overlap, positions } from '../model/layout.js';
 import { arrowOf, cardOf, stateOf } from '../model/looks.js';
@@ -74,4 +74,11 @@ test('the status of an older spec is not called ready', () => {
   const state = (generation) =>
     stateOf({ metadata: { generation }, status: { observedGeneration: 1, conditions } }).text;
   deepEqual([state(1), state(2)], ['Ready', 'Deploying']);
+});
+
+test('a label keeps off a card that its arrow passes behind', () => {
+  const [card, line] = [{ x: 200, y: -40 }, [0, 200, 400, 600].map((x) => ({ x, y: 0 }))];
+  const [first, second] = labelPlaces([line, line], [card]);
+  ok(!covers(card, first) && !covers(card, second));
+  ok(Math.abs(first.x - second.x) > 50);
 });

@@ -18,6 +18,14 @@ function isSound({ components, links }) {
 
 property('no edits leave a bad name, a repeated link or a link to nothing', (random) => isSound(random.edited()));
 
+test('a file with twins or a link to nothing is refused by name', () => {
+  const problem = (components, links) => draftProblem({ ...blankDraft('n'), spec: { components, links } });
+  const web = { name: 'web', application: 'web' };
+  equal(problem([web], [{ from: 'web', to: 'web', port: 80 }]), undefined);
+  match(problem([web, { ...web }], []), /called web/);
+  match(problem([web], [{ from: 'web', to: 'db', port: 80 }]), /names db/);
+});
+
 property("a workload's pods have the labels that it selects, and no other component's", (random) => {
   for (const { name, manifest } of random.edited().components.filter((it) => it.manifest?.kind === 'Deployment')) {
     deepEqual(manifest.spec.selector.matchLabels, { [COMPONENT_LABEL]: name });
