@@ -5,7 +5,7 @@ import { CARD } from './layout.js';
 /** @import {Link, Point} from "./types.js" */
 
 /** @typedef {[Point, Point, Point, Point]} Curve */
-/** @typedef {{card: Point, side: Point, other: Point, share: number}} End */
+/** @typedef {{card: Point, side: Point, other: Point, share: number, bow: number}} End */
 
 const [LEFT, RIGHT, TOP, BOTTOM] = [
   { x: -1, y: 0 },
@@ -17,6 +17,8 @@ const [LEFT, RIGHT, TOP, BOTTOM] = [
 const ROOM = 40;
 /** How far an arrow reaches out to go around cards. */
 const DETOUR = 96;
+/** How far an arrow bends to pass between two rows of cards. */
+const BOWS = [0, -56, 56, -104, 104];
 const LABEL = { width: 56, height: 28 };
 
 /** @param {Curve} curve @param {number} t @returns {Point} */
@@ -44,36 +46,39 @@ function curve([from, to]) {
   const reach = from.side === to.side ? DETOUR + gap / 2 : Math.max(gap / 2, ROOM / 2);
   const out = (/** @type {Point} */ point, /** @type {Point} */ side) => ({
     x: point.x + side.x * reach,
-    y: point.y + side.y * reach,
+    y: point.y + side.y * reach + from.bow,
   });
   return [a, out(a, from.side), out(d, to.side), d];
 }
 
-/** The sides by which the arrow crosses the fewest cards. @param {Point} from @param {Point} to @param {Point[]} cards @returns {[End, End]} */
+/** The way on which cards hide the least of the arrow. @param {Point} from @param {Point} to @param {Point[]} cards @returns {[End, End]} */
 function endsBetween(from, to, cards) {
   const [across, down] = [to.x - from.x, to.y - from.y];
-  const ends = (/** @type {Point} */ leaves, /** @type {Point} */ enters) =>
+  const ends = (/** @type {Point} */ leaves, /** @type {Point} */ enters, bow = 0) =>
     /** @type {[End, End]} */ ([
-      { card: from, side: leaves, other: to, share: 0.5 },
-      { card: to, side: enters, other: from, share: 0.5 },
+      { card: from, side: leaves, other: to, share: 0.5, bow },
+      { card: to, side: enters, other: from, share: 0.5, bow },
     ]);
-  const level = across > 0 ? ends(RIGHT, LEFT) : ends(LEFT, RIGHT);
+  const level = BOWS.map((bow) => (across > 0 ? ends(RIGHT, LEFT, bow) : ends(LEFT, RIGHT, bow)));
   const upright = down > 0 ? ends(BOTTOM, TOP) : ends(TOP, BOTTOM);
   const arches = across > 0 ? [ends(TOP, TOP), ends(BOTTOM, BOTTOM)] : [ends(BOTTOM, BOTTOM), ends(TOP, TOP)];
   const choices = [
-    ...(Math.abs(across) >= CARD.width + ROOM ? [level] : []),
+    ...(Math.abs(across) >= CARD.width + ROOM ? level : []),
     ...(Math.abs(down) >= CARD.height + ROOM ? [upright] : []),
     ...(Math.abs(across) >= Math.abs(down) ? arches : [ends(RIGHT, RIGHT), ends(LEFT, LEFT)]),
-    ...(across >= CARD.width + ROOM ? [ends(TOP, LEFT), ends(BOTTOM, LEFT)] : []),
   ];
-  const crossed = (/** @type {[End, End]} */ choice) => {
+  const hidden = (/** @type {[End, End]} */ choice) => {
     const line = curve(choice);
     const points = Array.from({ length: 19 }, (_, step) => along(line, (step + 1) / 20));
-    return cards.filter((card) => points.some((point) => covers(card, point))).length;
+    return points.filter((point) => cards.some((card) => covers(card, point))).length;
   };
-  return (
-    choices.find((it) => crossed(it) === 0) ?? choices.reduce((best, it) => (crossed(it) < crossed(best) ? it : best))
-  );
+  let [best, fewest] = [choices[0], Infinity];
+  for (const choice of choices) {
+    const count = hidden(choice);
+    if (count < fewest) [best, fewest] = [choice, count];
+    if (count === 0) break;
+  }
+  return best;
 }
 
 /** In the order of the links. One that lacks an end has no curve. @param {Link[]} links @param {Map<string, Point>} places @returns {(Curve | undefined)[]} */
@@ -111,7 +116,7 @@ export function labelPlaces(curves, cards) {
     taken.every((it) => Math.abs(it.x - x) >= LABEL.width || Math.abs(it.y - y) >= LABEL.height);
   return curves.map((curve) => {
     if (!curve) return undefined;
-    const clear = [0.5, 0.6, 0.4, 0.7, 0.3, 0.8, 0.2].map((t) => along(curve, t)).filter(isOffCards);
+    const clear = [0.5, 0.6, 0.4, 0.7, 0.3, 0.85, 0.15].map((t) => along(curve, t)).filter(isOffCards);
     const place = clear.find(isFree) ?? clear[0] ?? along(curve, 0.5);
     taken.push(place);
     return place;

@@ -1,6 +1,6 @@
 import { deepEqual, equal, ok } from 'node:assert/strict';
 import { test } from 'node:test';
-import { arrows, labelPlaces } from '../model/arrows.js';
+import { arrows, covers, labelPlaces } from '../model/arrows.js';
 import { fitted, showsAll, toGraph, zoomed } from '../model/camera.js';
 import { arranged, CARD, overlap, positions } from '../model/layout.js';
 import { arrowOf, cardOf, stateOf } from '../model/looks.js';
