@@ -18,13 +18,11 @@ use transship_protocol::hub::Advice;
 
 use super::{
     Filed,
+    agents::inbox::{Inbox, Size},
     announcer::Delivery,
-    inbox::{Inbox, Size},
-    queueing::Line,
-    reservations::Reservations,
-    room::KnownRoom,
+    market::{reservations::Reservations, room::KnownRoom, tenders::Tenders},
+    stepping::queueing::Line,
     systems::{Desk, Systems},
-    tenders::Tenders,
     verdicts::Judged,
 };
 

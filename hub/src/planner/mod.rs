@@ -1,41 +1,25 @@
 //! The planner: what the one leading replica does. It begins with an empty memory, which agents fill again.
 
 mod advice;
+mod agents;
 mod announcer;
-mod changes;
 mod chores;
-mod concerned;
-mod conflicts;
-mod events;
-mod inbox;
-mod journal;
-mod liveness;
-mod load;
+mod market;
 mod memory;
-mod migrations;
-mod queueing;
-mod quotes;
-mod reconcile;
-mod reservations;
-mod room;
-mod sessions;
+mod records;
 mod state;
+mod stepping;
 mod systems;
-mod tally;
-mod tenders;
-mod unadopted;
 mod verdicts;
-mod waking;
-mod warm_up;
-mod world;
 
 use std::sync::{Arc, atomic::AtomicBool};
 
-pub use journal::entry;
-pub use load::Load;
+pub use agents::sessions::{Filed, NotFiled};
+pub use market::load::Load;
 use memory::Memory;
 use parking_lot::Mutex;
-pub use sessions::{Filed, NotFiled};
+use records::events::Events;
+pub use records::journal::entry;
 use tokio::time::Instant;
 use transship_api::AppKey;
 use transship_runtime::Queue;
@@ -69,7 +53,7 @@ pub struct Planner {
     /// Systems to step.
     to_regulate: Queue<AppKey>,
     traffic: crate::traffic::Traffic,
-    events: events::Events,
+    events: Events,
     pub costs: crate::costs::Costs,
 }
 
@@ -77,7 +61,7 @@ impl Planner {
     pub fn new(hub: Arc<Hub>, replica: String) -> Arc<Self> {
         Arc::new(Self {
             term: format!("{replica}@{}", transship_runtime::now().millis()),
-            events: events::Events::new(),
+            events: Events::new(),
             costs: Default::default(),
             hub,
             replica,

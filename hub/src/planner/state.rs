@@ -10,7 +10,7 @@ use transship_api::{
 };
 use transship_protocol::hub::Contact;
 
-use super::{Planner, world::demand};
+use super::{Planner, stepping::world::demand};
 
 impl Planner {
     pub fn state(&self, environment: &Environment) -> FleetState {

@@ -15,7 +15,7 @@ use transship_oracle::{Capacity, savings::Tenant};
 use transship_protocol::hub::Contact;
 use transship_runtime::now;
 
-use crate::planner::{Planner, room::prices_of};
+use crate::planner::{Planner, market::room::prices_of};
 
 #[derive(Default)]
 pub struct Survey {

@@ -12,7 +12,7 @@ use transship_protocol::hub::Bond;
 use crate::{
     cache::Stores,
     planner::{
-        inbox::{Inbox, OverBudget, Size},
+        agents::inbox::{Inbox, OverBudget, Size},
         memory::Memory,
     },
 };

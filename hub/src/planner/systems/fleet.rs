@@ -13,7 +13,12 @@ use transship_system::{Connection, Fleet, bytes};
 
 use crate::{
     cache::{KnownCluster, Stores},
-    planner::{Planner, memory::Memory, quotes::Market, tenders::Asker, world::egress},
+    planner::{
+        Planner,
+        market::{quotes::Market, tenders::Asker},
+        memory::Memory,
+        stepping::world::egress,
+    },
 };
 
 pub struct KnownFleet<'a> {

@@ -25,7 +25,7 @@ use transship_system::{Outcome, Rendered, Situation, clean_up, step, unclean};
 
 use super::{
     NotFiled, Planner,
-    reconcile::{CACHE_LAG, RETRY, site_of},
+    stepping::reconcile::{CACHE_LAG, RETRY, site_of},
 };
 use crate::cache::{Stores, as_hub, merge_as_hub, writable};
 

@@ -11,8 +11,10 @@ use transship_api::{
 };
 use transship_runtime::{CallError, call, now};
 
-use super::{Planner, reconcile::RETRY};
-use crate::cache::{Cached, as_hub, writable};
+use crate::{
+    cache::{Cached, as_hub, writable},
+    planner::{Planner, stepping::reconcile::RETRY},
+};
 
 /// The hub's own ended Migrations that are kept for each application. The audit trail has the rest.
 const KEPT: usize = 20;
@@ -20,7 +22,7 @@ const KEPT: usize = 20;
 const CREATED_WITHIN: Span = Span::from_secs(60);
 
 impl Planner {
-    pub(super) async fn record(&self, key: AppKey) -> Option<Duration> {
+    pub(in crate::planner) async fn record(&self, key: AppKey) -> Option<Duration> {
         let application = self.hub.cache.read().applications.get(&key).cloned()?;
         let status = application.status.as_ref()?;
         let migrations = async {
@@ -44,7 +46,7 @@ impl Planner {
     }
 
     /// Makes a move's Migration show it, and creates that if the hub began the move itself.
-    pub(super) async fn show(&self, key: &AppKey, shown: &Move) -> Result<(), CallError> {
+    pub(in crate::planner) async fn show(&self, key: &AppKey, shown: &Move) -> Result<(), CallError> {
         let known = self.hub.cache.read().migrations.get(&(key.clone(), shown.name.clone())).cloned();
         let ended_at = shown.ending.and(shown.steps.last()).and_then(|step| step.finished);
         let creatable = shown.uid.is_empty() && !self.hub.cache.read().is_closing(&key.namespace);
@@ -76,7 +78,7 @@ impl Planner {
     }
 
     /// An ending is final: a write that was under way cannot take it back.
-    pub(super) async fn write_migration(
+    pub(in crate::planner) async fn write_migration(
         &self,
         migration: &Migration,
         status: MigrationStatus,

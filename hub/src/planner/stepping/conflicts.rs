@@ -46,7 +46,12 @@ impl<'a> Claim<'a> {
 }
 
 /// Labels, releases and annotations are known only to the agents. Their reports count, since they come first.
-pub(super) fn conflict(stores: &Stores, key: &AppKey, ours: &Application, members: &Members<'_>) -> Option<String> {
+pub(in crate::planner) fn conflict(
+    stores: &Stores,
+    key: &AppKey,
+    ours: &Application,
+    members: &Members<'_>,
+) -> Option<String> {
     let reported = members.values().filter_map(|member| member.report?.seen.as_ref()).flat_map(|seen| &seen.workloads);
     let ours = Claim::of(key, ours, reported.collect());
     stores.applications_in(&key.namespace).filter(|(other, _)| *other != key).find_map(|(other, theirs)| {

@@ -11,11 +11,11 @@ use transship_api::{
 };
 use transship_oracle::{Capacity, burdened};
 
-use super::{
-    inbox::{Inbox, OverBudget},
-    reservations::Reservation,
+use super::reservations::Reservation;
+use crate::{
+    cache::{KnownCluster, Stores},
+    planner::agents::inbox::{Inbox, OverBudget},
 };
-use crate::cache::{KnownCluster, Stores};
 
 /// Kinds of pending pods. Agents send no more.
 const MOST_PENDING: usize = 100;

@@ -11,10 +11,9 @@ use transship_api::{
     resources::{Application, Site},
 };
 
-use super::memory::Memory;
-use crate::cache::Stores;
+use crate::{cache::Stores, planner::memory::Memory};
 
-pub(super) fn concerned<'a>(
+pub(in crate::planner) fn concerned<'a>(
     stores: &'a Stores,
     memory: &'a Memory,
     (key, application, site): (&'a AppKey, &'a Application, &'a Site),

@@ -12,15 +12,17 @@ use transship_api::{
 };
 use transship_protocol::hub::Note;
 
-use super::{Planner, memory::Memory};
-use crate::cache::Stores;
+use crate::{
+    cache::Stores,
+    planner::{Planner, memory::Memory},
+};
 
 /// While the trail cannot be written, decisions go on, and their entries wait up to this size.
 const JOURNAL_BYTES: usize = 400 << 10;
 /// Entries usually leave with the move's next write. If none comes by then, they get one of their own.
 const LEAVE_AFTER: Duration = Duration::from_secs(5);
 
-pub(super) struct Context<'a> {
+pub(in crate::planner) struct Context<'a> {
     pub key: &'a AppKey,
     pub in_clusters: &'a AppKey,
     pub application: &'a Application,
@@ -35,7 +37,7 @@ pub fn entry(kind: AuditKind, subject: String, actor: String, message: String, o
 }
 
 /// Who last wrote an object, as far as the object tells. Kubernetes' own audit log has the authenticated user.
-pub(super) fn last_writer(object: &impl Resource) -> String {
+pub(in crate::planner) fn last_writer(object: &impl Resource) -> String {
     let writes = object.managed_fields().iter().filter(|entry| entry.subresource.as_deref().is_none_or(str::is_empty));
     let manager = writes.max_by_key(|entry| entry.time.clone()).and_then(|entry| entry.manager.as_deref());
     match (manager.unwrap_or("unknown"), object.annotations().get(CHANGED_BY)) {
@@ -44,7 +46,7 @@ pub(super) fn last_writer(object: &impl Resource) -> String {
     }
 }
 
-pub(super) fn append(journal: &mut Vec<AuditEntry>, notes: &[Note], context: &Context<'_>, time: Moment) {
+pub(in crate::planner) fn append(journal: &mut Vec<AuditEntry>, notes: &[Note], context: &Context<'_>, time: Moment) {
     let Context { key, application, .. } = context;
     for (index, note) in notes.iter().enumerate() {
         let occasion = format!("{:?} {:?} {index}", application.uid(), application.resource_version());
@@ -76,12 +78,12 @@ pub(super) fn append(journal: &mut Vec<AuditEntry>, notes: &[Note], context: &Co
     }
 }
 
-pub(super) fn drop_audited(journal: &mut Vec<AuditEntry>, audited: Option<&HashSet<String>>) {
+pub(in crate::planner) fn drop_audited(journal: &mut Vec<AuditEntry>, audited: Option<&HashSet<String>>) {
     journal.retain(|entry| audited.is_none_or(|audited| !audited.contains(&entry.id)));
 }
 
 impl Planner {
-    pub(super) async fn audit(&self, key: &AppKey, journal: &[AuditEntry]) -> anyhow::Result<()> {
+    pub(in crate::planner) async fn audit(&self, key: &AppKey, journal: &[AuditEntry]) -> anyhow::Result<()> {
         if journal.is_empty() {
             self.memory.lock().audited.remove(key);
             return Ok(());

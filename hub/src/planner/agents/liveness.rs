@@ -16,7 +16,8 @@ use transship_api::{
 use transship_protocol::hub::Contact;
 use transship_runtime::{call, now};
 
-use super::{Planner, memory::Agent, warm_up::WarmUp};
+use super::warm_up::WarmUp;
+use crate::planner::{Planner, memory::Agent};
 
 const TICK: Duration = Duration::from_millis(250);
 /// Each tick looks at every cluster, so a large fleet has fewer of them.
@@ -26,11 +27,11 @@ const WRITES_PER_TICK: usize = 256;
 const WRITERS: usize = 8;
 
 impl Planner {
-    pub(super) fn is_warming_up(&self) -> bool {
+    pub(in crate::planner) fn is_warming_up(&self) -> bool {
         self.warming_up.load(Ordering::Relaxed)
     }
 
-    pub(super) fn contact(&self, cluster: &Cluster, agent: Option<&Agent>) -> Contact {
+    pub(in crate::planner) fn contact(&self, cluster: &Cluster, agent: Option<&Agent>) -> Contact {
         let heard = agent.and_then(|agent| agent.heard);
         let unheard_for = heard.unwrap_or(self.began).elapsed();
         let was_ready = cluster.status.as_ref().is_some_and(|status| status.conditions.holds(READY));
@@ -46,7 +47,7 @@ impl Planner {
         }
     }
 
-    pub(super) async fn watch_liveness(&self) {
+    pub(in crate::planner) async fn watch_liveness(&self) {
         let (mut contacts, mut warm_up) = (HashMap::new(), WarmUp::default());
         loop {
             tokio::time::sleep(TICK.max(TICK_PER_CLUSTER * u32::try_from(contacts.len()).unwrap_or(u32::MAX))).await;

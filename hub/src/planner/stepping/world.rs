@@ -13,23 +13,26 @@ use transship_api::{
 use transship_protocol::hub::{Controls, Member, Release, Request, Slots, StoredEvent, World};
 use transship_runtime::now;
 
-use super::{
-    Planner,
-    concerned::concerned,
-    conflicts::conflict,
-    memory::Memory,
-    quotes::{Market, Tendered},
-    room::prices_of,
-    tenders::Asker,
+use super::{concerned::concerned, conflicts::conflict};
+use crate::{
+    cache::{KnownCluster, Stores},
+    planner::{
+        Planner,
+        market::{
+            quotes::{Market, Tendered},
+            room::prices_of,
+            tenders::Asker,
+        },
+        memory::Memory,
+    },
 };
-use crate::cache::{KnownCluster, Stores};
 
 /// Long enough for the move that often follows an adoption to begin first.
 const REHEARSE_AFTER: Span = Span::from_secs(3);
 
-pub(super) type Members<'a> = BTreeMap<ClusterName, Member<'a>>;
+pub(in crate::planner) type Members<'a> = BTreeMap<ClusterName, Member<'a>>;
 
-pub(super) fn stored_event(stores: &Stores, key: &AppKey) -> Option<StoredEvent> {
+pub(in crate::planner) fn stored_event(stores: &Stores, key: &AppKey) -> Option<StoredEvent> {
     let stored = stores.classifications.get(key)?;
     Some(StoredEvent {
         revision: stored.revision(),
@@ -40,14 +43,14 @@ pub(super) fn stored_event(stores: &Stores, key: &AppKey) -> Option<StoredEvent>
 }
 
 /// The Migrations that users have made and that have not ended, oldest first.
-pub(super) fn open_requests<'a>(stores: &'a Stores, key: &'a AppKey) -> Vec<&'a Migration> {
+pub(in crate::planner) fn open_requests<'a>(stores: &'a Stores, key: &'a AppKey) -> Vec<&'a Migration> {
     let open = stores.migrations_of(key).filter(|it| !it.phase().has_ended() && !it.labels().contains_key(AUTOMATIC));
     let mut open: Vec<&Migration> = open.map(AsRef::as_ref).collect();
     open.sort_by_key(|migration| migration.creation_timestamp());
     open
 }
 
-pub(super) fn request(migration: &Migration) -> Request {
+pub(in crate::planner) fn request(migration: &Migration) -> Request {
     let mut to: Vec<ClusterName> = Vec::new();
     for cluster in &migration.spec.to {
         if !to.contains(cluster) {
@@ -65,7 +68,7 @@ pub(super) fn request(migration: &Migration) -> Request {
 }
 
 /// An application's pods, as the source of its move says, or else a home, its manifests or its standby snapshot.
-pub(super) fn demand<'a>(ledger: &'a Ledger, world: &'a World<'_>) -> &'a [PodGroup] {
+pub(in crate::planner) fn demand<'a>(ledger: &'a Ledger, world: &'a World<'_>) -> &'a [PodGroup] {
     let mut sources = ledger.moving().and_then(|moving| moving.source.as_ref()).into_iter().chain(&ledger.homes);
     let seen = sources.find_map(|source| world.clusters.get(source)?.report?.seen.as_ref().filter(|it| it.has_copy()));
     let asked = ledger.moving().and_then(|moving| world.requests.iter().find(|request| request.uid == moving.uid));
@@ -93,14 +96,14 @@ fn gone_guesses(stores: &Stores, application: &Application) -> Vec<Guess> {
 }
 
 /// What a cluster pays for one GiB to the internet, and in which currency.
-pub(super) fn egress<'a>(stores: &'a Stores, known: &'a KnownCluster) -> (Option<Money>, &'a str) {
+pub(in crate::planner) fn egress<'a>(stores: &'a Stores, known: &'a KnownCluster) -> (Option<Money>, &'a str) {
     let tariffs = Tariffs::new(&known.object, prices_of(stores, known).map(AsRef::as_ref));
     (tariffs.rates().traffic.internet, tariffs.currency)
 }
 
 impl Planner {
     /// The clusters of an environment, as they are to any application.
-    pub(super) fn members_of<'a>(
+    pub(in crate::planner) fn members_of<'a>(
         &self,
         stores: &'a Stores,
         memory: &'a Memory,
@@ -138,7 +141,7 @@ impl Planner {
     }
 
     /// Shows `look` the world of an application. It also gives the part that private clusters had in its offers.
-    pub(super) fn with_world<T>(
+    pub(in crate::planner) fn with_world<T>(
         &self,
         (stores, memory): (&Stores, &Memory),
         (key, application, site): (&AppKey, &Application, &Site),
@@ -149,7 +152,7 @@ impl Planner {
         self.with_world_of((stores, memory), (key, application, site), clusters, look)
     }
 
-    pub(super) fn with_world_of<'a, T>(
+    pub(in crate::planner) fn with_world_of<'a, T>(
         &self,
         (stores, memory): (&'a Stores, &'a Memory),
         (key, application, site): (&AppKey, &Application, &Site),
@@ -192,7 +195,11 @@ impl Planner {
     }
 
     /// Looks at an application as it is stored, and decides nothing.
-    pub(super) fn in_world<T>(&self, key: &AppKey, look: impl FnOnce(&Ledger, &World<'_>) -> T) -> Option<T> {
+    pub(in crate::planner) fn in_world<T>(
+        &self,
+        key: &AppKey,
+        look: impl FnOnce(&Ledger, &World<'_>) -> T,
+    ) -> Option<T> {
         let stores = self.hub.cache.read();
         let memory = self.memory.lock();
         let application = stores.applications.get(key)?;
@@ -240,7 +247,7 @@ impl Planner {
     }
 
     /// The slots that other applications leave.
-    pub(super) fn free_slots(&self, memory: &Memory, key: &AppKey) -> usize {
+    pub(in crate::planner) fn free_slots(&self, memory: &Memory, key: &AppKey) -> usize {
         let others = memory.moving.len() - usize::from(memory.moving.contains(key));
         (self.hub.options.max_moves.get() as usize).saturating_sub(others)
     }

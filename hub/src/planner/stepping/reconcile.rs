@@ -17,8 +17,15 @@ use transship_api::{
 use transship_protocol::hub::{self, Note};
 use transship_runtime::{CallError, call, now};
 
-use super::{Planner, events::move_id, journal, memory::Memory, world::demand};
-use crate::cache::{Stores, as_hub, merge_as_hub, writable};
+use super::world::demand;
+use crate::{
+    cache::{Stores, as_hub, merge_as_hub, writable},
+    planner::{
+        Planner,
+        memory::Memory,
+        records::{events::move_id, journal},
+    },
+};
 
 /// After a failed call. The queue's other keys go on meanwhile.
 pub const RETRY: Duration = Duration::from_millis(500);
@@ -42,7 +49,7 @@ struct Decided {
 }
 
 impl Planner {
-    pub(super) async fn reconcile(&self, key: AppKey) -> Option<Duration> {
+    pub(in crate::planner) async fn reconcile(&self, key: AppKey) -> Option<Duration> {
         let application = self.hub.cache.read().applications.get(&key).cloned();
         let outcome = match application {
             Some(application) => self.step(&key, application).await,
@@ -234,7 +241,7 @@ fn takes_a_slot(moving: &Move) -> bool {
 }
 
 /// An application keeps the site that it was first seen with: relabelling a namespace must not redirect its orders.
-pub(super) fn site_of(stores: &Stores, key: &AppKey, first: Option<&Site>) -> Result<Site, String> {
+pub(in crate::planner) fn site_of(stores: &Stores, key: &AppKey, first: Option<&Site>) -> Result<Site, String> {
     let site = stores.site(&key.namespace)?;
     match first.filter(|first| **first != site) {
         Some(Site { environment, namespace }) => Err(format!(

@@ -91,7 +91,7 @@ impl Events {
 }
 
 /// What the logs call a move: the namespace and the name of its Migration.
-pub(super) fn move_id(key: &AppKey, shown: &Move) -> String {
+pub(in crate::planner) fn move_id(key: &AppKey, shown: &Move) -> String {
     format!("{}/{}", key.namespace, shown.name)
 }
 

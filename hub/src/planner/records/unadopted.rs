@@ -8,10 +8,10 @@ use transship_api::{
 };
 use transship_runtime::{CallError, call};
 
-use super::{Planner, world};
 use crate::{
     adoption,
     cache::{Stores, as_hub, writable},
+    planner::{Planner, stepping::world},
 };
 
 fn why_not_adopted(stores: &Stores, key: &AppKey) -> Option<String> {
@@ -31,7 +31,7 @@ fn why_not_adopted(stores: &Stores, key: &AppKey) -> Option<String> {
 }
 
 impl Planner {
-    pub(super) async fn handle_unadopted(&self, key: &AppKey) -> Result<(), CallError> {
+    pub(in crate::planner) async fn handle_unadopted(&self, key: &AppKey) -> Result<(), CallError> {
         let (event, requests, why_not) = {
             let stores = self.hub.cache.read();
             let requests: Vec<Migration> = world::open_requests(&stores, key).into_iter().cloned().collect();
@@ -58,7 +58,7 @@ impl Planner {
     }
 
     /// Says in a Classification's status whether this revision of it is in force.
-    pub(super) async fn answer_event(
+    pub(in crate::planner) async fn answer_event(
         &self,
         key: &AppKey,
         revision: &str,

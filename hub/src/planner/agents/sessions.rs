@@ -10,11 +10,11 @@ use transship_api::{
 };
 use transship_runtime::{WithMoves, now};
 
-use super::{
+use super::inbox::OverBudget;
+use crate::planner::{
     Planner,
-    inbox::OverBudget,
     memory::{Agent, Memory},
-    waking::WAITING_PACE,
+    stepping::waking::WAITING_PACE,
 };
 
 /// A report whose signature was checked.
@@ -95,7 +95,7 @@ impl Planner {
         WithMoves { answer, moves }
     }
 
-    pub(super) fn in_session<T>(
+    pub(in crate::planner) fn in_session<T>(
         &self,
         cluster: &ClusterName,
         session: &str,

@@ -6,14 +6,14 @@ use kube::ResourceExt;
 use tokio::sync::broadcast::error::RecvError;
 use transship_api::{AppKey, ClusterName, Namespace, resources::Site};
 
-use super::{Planner, memory::Memory};
 use crate::{
     cache::{Changed, KnownCluster, Stores},
+    planner::{Planner, memory::Memory},
     traffic::webhook_of,
 };
 
 /// Room changes with every pod, and late quotes trickle in. Those who wait for either are stepped at most this often.
-pub(super) const WAITING_PACE: Duration = Duration::from_millis(500);
+pub(in crate::planner) const WAITING_PACE: Duration = Duration::from_millis(500);
 /// One that waits for the cap is stepped when its turn comes, and besides at most this often.
 const QUEUED_PACE: Duration = Duration::from_secs(10);
 /// While agents return to a new planner, a step waits this long for each cluster, so that their news shares one.
@@ -26,7 +26,7 @@ fn keys(stores: &Stores) -> impl Iterator<Item = &AppKey> {
 }
 
 impl Planner {
-    pub(super) async fn wake_on_changes(&self) {
+    pub(in crate::planner) async fn wake_on_changes(&self) {
         let mut changes = self.hub.cache.changes();
         self.wake_all();
         loop {
@@ -79,7 +79,7 @@ impl Planner {
     }
 
     /// It locks the memory.
-    pub(super) fn wake_each<'a>(&self, stores: &Stores, keys: impl Iterator<Item = &'a AppKey>) {
+    pub(in crate::planner) fn wake_each<'a>(&self, stores: &Stores, keys: impl Iterator<Item = &'a AppKey>) {
         let crowd = if self.is_warming_up() { u32::try_from(stores.clusters.len()).unwrap_or(u32::MAX) } else { 0 };
         let memory = self.memory.lock();
         keys.for_each(|key| self.wake_after(&memory, key, GATHERING * crowd));
@@ -93,12 +93,12 @@ impl Planner {
         self.wake_systems(&stores, None);
     }
 
-    pub(super) fn wake_all(&self) {
+    pub(in crate::planner) fn wake_all(&self) {
         self.wake_where(|_, _| true);
     }
 
     /// A conflict over a workload begins and ends with the other Application's change.
-    pub(super) fn wake_neighbours(&self, key: &AppKey) {
+    pub(in crate::planner) fn wake_neighbours(&self, key: &AppKey) {
         self.hub.cache.read().applications_in(&key.namespace).for_each(|(key, _)| self.to_step.add(key.clone()));
     }
 
@@ -106,13 +106,13 @@ impl Planner {
         self.to_step.add_after(key.clone(), if memory.queued.contains(key) { QUEUED_PACE } else { WAITING_PACE });
     }
 
-    pub(super) fn wake_waiting(&self) {
+    pub(in crate::planner) fn wake_waiting(&self) {
         let memory = self.memory.lock();
         memory.waiting.iter().for_each(|key| self.wake_at_its_pace(&memory, key));
     }
 
     /// Steps those of the waiting applications that a cluster could take.
-    pub(super) fn wake_waiting_for(&self, stores: &Stores, known: &KnownCluster) {
+    pub(in crate::planner) fn wake_waiting_for(&self, stores: &Stores, known: &KnownCluster) {
         if known.open.all {
             return self.wake_waiting();
         }
@@ -122,7 +122,7 @@ impl Planner {
     }
 
     /// Steps the applications that a cluster holds, has an order for, or could hold.
-    pub(super) fn wake_cluster(&self, name: &ClusterName) {
+    pub(in crate::planner) fn wake_cluster(&self, name: &ClusterName) {
         let stores = self.hub.cache.read();
         stores.clusters.get(name).into_iter().for_each(|known| self.wake_reached(&stores, name, known));
     }

@@ -10,14 +10,13 @@ use transship_api::{
 use transship_oracle::{Candidate, Capacity, Choice, rank};
 use transship_protocol::hub::{Offers, Oracle, Terms};
 
-use super::{
-    Planner,
-    memory::Memory,
-    tenders::{Asker, Subject},
+use super::tenders::{Asker, Subject};
+use crate::{
+    cache::Stores,
+    planner::{Planner, memory::Memory},
 };
-use crate::cache::Stores;
 
-pub(super) struct Market<'a> {
+pub(in crate::planner) struct Market<'a> {
     stores: &'a Stores,
     memory: &'a Memory,
     asker: Asker,
@@ -25,7 +24,7 @@ pub(super) struct Market<'a> {
 }
 
 /// Private clusters had a part in the offers.
-pub(super) struct Tendered {
+pub(in crate::planner) struct Tendered {
     subject: Subject,
     /// Some answer is still awaited.
     pub waiting: bool,

@@ -5,7 +5,7 @@ use std::ops::Add;
 use serde::Serialize;
 use transship_api::{Amounts, ClusterName};
 
-use super::Planner;
+use crate::planner::Planner;
 
 /// Requested and allocatable, in cores and in bytes.
 #[derive(Clone, Copy, Default, Serialize)]

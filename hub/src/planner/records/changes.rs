@@ -11,8 +11,11 @@ use tokio::sync::broadcast::error::RecvError;
 use transship_api::resources::{ASSUME_STOPPED, AuditEntry, AuditKind, PINNED_UNTIL, RETRY};
 use transship_runtime::{Backoff, now};
 
-use super::{Planner, journal};
-use crate::cache::{Changed, Stores};
+use super::journal;
+use crate::{
+    cache::{Changed, Stores},
+    planner::Planner,
+};
 
 const KINDS: [AuditKind; 3] = [AuditKind::ClusterChanged, AuditKind::PolicyChanged, AuditKind::Brake];
 const DELETED: &str = "deleted";
@@ -95,7 +98,7 @@ fn all_states(stores: &Stores, recorded: &BTreeMap<String, String>) -> Vec<Audit
 }
 
 impl Planner {
-    pub(super) async fn audit_changes(&self) {
+    pub(in crate::planner) async fn audit_changes(&self) {
         let mut backoff = Backoff::new(Duration::from_millis(500), Duration::from_secs(30));
         loop {
             if let Err(error) = self.audit_changes_until_error().await {

@@ -2,11 +2,13 @@
 
 use transship_api::{Moment, ledger::Ledger, resources::Application};
 
-use super::Planner;
-use crate::metrics::{restriction, uncleared_since};
+use crate::{
+    metrics::{restriction, uncleared_since},
+    planner::Planner,
+};
 
 impl Planner {
-    pub(super) fn tally(&self, before: &Application, after: &Ledger, at: Moment) {
+    pub(in crate::planner) fn tally(&self, before: &Application, after: &Ledger, at: Moment) {
         if let Some(latest) = &after.latest {
             self.hub.tallies.count_move(before.ledger().and_then(|ledger| ledger.latest.as_ref()), latest);
         }

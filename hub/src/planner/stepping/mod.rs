@@ -1,0 +1,8 @@
+//! When an application is stepped, what its step sees, and how the outcome is stored.
+
+pub(super) mod concerned;
+pub(super) mod conflicts;
+pub(super) mod queueing;
+pub(super) mod reconcile;
+pub(super) mod waking;
+pub(super) mod world;
