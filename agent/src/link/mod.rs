@@ -2,6 +2,7 @@
 
 mod enrolment;
 mod http;
+mod latest;
 mod poll;
 mod reports;
 mod snapshots;

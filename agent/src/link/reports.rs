@@ -1,19 +1,14 @@
 //! The latest report on each application, and the one task that sends them.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    time::Duration,
-};
+use std::time::Duration;
 
-use parking_lot::Mutex;
 use reqwest::Method;
-use tokio::sync::Notify;
 use transship_api::{
     AppKey, limits, shorten,
     wire::{Progress, REPORTS, Report, Reports},
 };
 
-use super::{Call, Hub, HubError, Retry, Session, established};
+use super::{Call, Hub, HubError, Retry, Session, established, latest::Latest};
 use crate::identity::KeySet;
 
 /// A batch is closed when it has passed this size, and no report is larger, so it stays within the limit.
@@ -23,41 +18,26 @@ const SENTENCE_CHARACTERS: usize = 500;
 const INTRODUCTION_WAIT: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
-pub struct Outbox {
-    reports: Mutex<Latest>,
-    changed: Notify,
-}
-
-#[derive(Default)]
-struct Latest {
-    all: BTreeMap<AppKey, Report>,
-    unsent: BTreeSet<AppKey>,
-}
+pub struct Outbox(Latest<Report>);
 
 impl Outbox {
     /// Has the report sent, unless it says nothing new.
     pub fn publish(&self, report: Report) {
-        let (report, mut latest) = (bounded(report), self.reports.lock());
-        if latest.all.get(&report.application) != Some(&report) {
-            latest.unsent.insert(report.application.clone());
-            latest.all.insert(report.application.clone(), report);
-            self.changed.notify_one();
-        }
+        self.0.publish(report.application.clone(), bounded(report));
     }
 
     /// Has the latest report sent again.
     pub fn repeat(&self, application: &AppKey) {
-        self.reports.lock().unsent.insert(application.clone());
-        self.changed.notify_one();
+        self.0.repeat(application);
     }
 
     /// Shows the latest report on each application.
     pub fn visit(&self, look: impl FnMut(&Report)) {
-        self.reports.lock().all.values().for_each(look);
+        self.0.visit(look);
     }
 
     pub fn withdraw(&self, application: &AppKey) {
-        self.reports.lock().all.remove(application);
+        self.0.retain(|key| key != application);
     }
 
     /// Sends for ever. Each of `introductions` names the last session in which some other sender has had its say.
@@ -72,43 +52,27 @@ impl Outbox {
                     }
                 };
                 let _ = tokio::time::timeout(INTRODUCTION_WAIT, introduced).await;
-                self.repeat_all();
+                self.0.repeat_all();
                 known = present;
             }
-            if self.reports.lock().unsent.is_empty() {
-                tokio::select! {
-                    () = self.changed.notified() => continue,
-                    Ok(()) = session.changed() => continue,
-                }
+            if !self.0.is_due(&mut session).await {
+                continue;
             }
             serial += 1;
             match self.send_batch(hub, &known, serial).await {
                 Ok(()) => retry.succeeded(),
-                Err(error) => {
-                    self.repeat_all();
-                    tokio::select! {
-                        () = retry.failed(error) => {}
-                        Ok(()) = session.changed() => {}
-                    }
-                }
+                Err(error) => self.0.failed(error, &mut retry, &mut session).await,
             }
         }
-    }
-
-    fn repeat_all(&self) {
-        let mut latest = self.reports.lock();
-        latest.unsent = latest.all.keys().cloned().collect();
     }
 
     async fn send_batch(&self, hub: &Hub, session: &str, serial: u64) -> anyhow::Result<()> {
         let keys = hub.identity.current().ok_or(HubError::NotJoined)?;
         let (mut reports, mut size) = (Vec::new(), 0);
         while size < BATCH_BYTES {
-            let mut latest = self.reports.lock();
-            let Some(application) = latest.unsent.pop_first() else { break };
-            let Some(report) = latest.all.get(&application) else { continue };
-            let Some(signed) = sign_within_limit(&keys, report)? else {
-                tracing::error!(%application, "its order is too large to report on, so the hub hears nothing of it");
+            let Some(report) = self.0.take_unsent() else { break };
+            let Some(signed) = sign_within_limit(&keys, &report)? else {
+                tracing::error!(application = %report.application, "its order is too large to report on, so the hub hears nothing of it");
                 continue;
             };
             size += signed.len();

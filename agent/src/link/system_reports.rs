@@ -1,10 +1,6 @@
 //! The latest report on each System, and the one task that sends them.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use parking_lot::Mutex;
 use reqwest::Method;
-use tokio::sync::Notify;
 use transship_api::{
     AppKey, limits,
     resources::Certainty,
@@ -12,37 +8,23 @@ use transship_api::{
     wire::{SYSTEM_REPORTS, SystemReport, SystemReports},
 };
 
-use super::{Call, Hub, Retry, Session, established};
+use super::{Call, Hub, Retry, Session, established, latest::Latest};
 
 /// With these bounds, a report on the largest System stays within the limit of a message.
 const SENTENCE_CHARACTERS: usize = 500;
 const REPORTS_AT_ONCE: usize = 2;
 
 #[derive(Default)]
-pub struct SystemOutbox {
-    reports: Mutex<Latest>,
-    changed: Notify,
-}
-
-#[derive(Default)]
-struct Latest {
-    all: BTreeMap<AppKey, SystemReport>,
-    unsent: BTreeSet<AppKey>,
-}
+pub struct SystemOutbox(Latest<SystemReport>);
 
 impl SystemOutbox {
     /// Has the report sent, unless it says nothing new.
     pub fn publish(&self, report: SystemReport) {
-        let (report, mut latest) = (bounded(report), self.reports.lock());
-        if latest.all.get(&report.system) != Some(&report) {
-            latest.unsent.insert(report.system.clone());
-            latest.all.insert(report.system.clone(), report);
-            self.changed.notify_one();
-        }
+        self.0.publish(report.system.clone(), bounded(report));
     }
 
     pub fn retain(&self, keep: impl Fn(&AppKey) -> bool) {
-        self.reports.lock().all.retain(|system, _| keep(system));
+        self.0.retain(keep);
     }
 
     /// Sends for ever.
@@ -51,42 +33,22 @@ impl SystemOutbox {
         loop {
             let present = established(&mut session).await;
             if present != known {
-                self.repeat_all();
+                self.0.repeat_all();
                 known = present;
             }
-            let reports = self.take_unsent();
-            if reports.is_empty() {
-                tokio::select! {
-                    () = self.changed.notified() => continue,
-                    Ok(()) = session.changed() => continue,
-                }
+            if !self.0.is_due(&mut session).await {
+                continue;
             }
+            let reports = std::iter::from_fn(|| self.0.take_unsent()).take(REPORTS_AT_ONCE).collect();
             serial += 1;
             let batch = SystemReports { session: known.clone(), serial, reports };
             match hub.send(&Call::json(Method::POST, SYSTEM_REPORTS, &batch)).await {
                 Ok(_) => retry.succeeded(),
                 // A hub that knows no Systems. Its successor begins a new session.
                 Err(error) if error.status() == Some(404) => {}
-                Err(error) => {
-                    self.repeat_all();
-                    tokio::select! {
-                        () = retry.failed(error) => {}
-                        Ok(()) = session.changed() => {}
-                    }
-                }
+                Err(error) => self.0.failed(error, &mut retry, &mut session).await,
             }
         }
-    }
-
-    fn repeat_all(&self) {
-        let mut latest = self.reports.lock();
-        latest.unsent = latest.all.keys().cloned().collect();
-    }
-
-    fn take_unsent(&self) -> Vec<SystemReport> {
-        let Latest { all, unsent } = &mut *self.reports.lock();
-        let unsent = std::iter::from_fn(|| unsent.pop_first());
-        unsent.filter_map(|system| all.get(&system).cloned()).take(REPORTS_AT_ONCE).collect()
     }
 }
 
