@@ -5,6 +5,7 @@ mod arrival;
 mod catalogue;
 mod chaos;
 mod charts;
+mod console;
 mod costs;
 mod delivery;
 mod examples;

@@ -9,7 +9,7 @@ mod moves;
 mod private;
 pub mod quotes;
 mod signals;
-mod simulated;
+pub mod simulated;
 mod volumes;
 
 use crate::{fleet::Fleet, rig::Rig};

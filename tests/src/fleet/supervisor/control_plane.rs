@@ -52,6 +52,9 @@ fn write_credentials(site: &Site, services: &str) -> Result<()> {
     let accounts = rcgen::KeyPair::generate()?;
     fs::write(site.file("accounts.key"), accounts.serialize_pem())?;
     fs::write(site.file("accounts.pub"), accounts.public_key_pem())?;
+    // The API server reads it again when a test adds an OpenID Connect provider.
+    let providers = r#"{"apiVersion": "apiserver.config.k8s.io/v1beta1", "kind": "AuthenticationConfiguration"}"#;
+    fs::write(site.file("authentication.json"), providers)?;
     Ok(fs::write(site.file("tokens.csv"), format!("{},admin,admin,system:masters\n", site.admin_token))?)
 }
 
@@ -65,6 +68,7 @@ fn api_server(site: &Site, store: &str, services: &str) -> Vec<String> {
         format!("--tls-private-key-file={}", site.file("tls.key")),
         format!("--client-ca-file={}", site.file("ca.crt")),
         format!("--token-auth-file={}", site.file("tokens.csv")),
+        format!("--authentication-config={}", site.file("authentication.json")),
         format!("--service-account-key-file={}", site.file("accounts.pub")),
         format!("--service-account-signing-key-file={}", site.file("accounts.key")),
         "--service-account-issuer=https://kubernetes.default.svc".into(),
