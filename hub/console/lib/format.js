@@ -9,16 +9,21 @@ export function number(value, digits = 0) {
   return value.toLocaleString(LOCALE, { maximumFractionDigits: digits });
 }
 
-/** @param {number | string} amount @param {string | null} [currency] */
-export function money(amount, currency) {
+/** @param {number | string} amount @param {string | null} [currency] @param {number} [decimals] */
+export function money(amount, currency, decimals) {
   const value = Number(amount);
   const size = Math.abs(value);
-  const most = size >= 1000 ? 0 : size >= 1 || size === 0 ? 2 : 4;
+  const most = decimals ?? (size >= 1000 ? 0 : size >= 1 || size === 0 ? 2 : 4);
   const digits = { minimumFractionDigits: Math.min(most, 2), maximumFractionDigits: most };
   if (currency && /^[A-Z]{3}$/.test(currency)) {
     return value.toLocaleString(LOCALE, { style: 'currency', currency, ...digits });
   }
   return `${value.toLocaleString(LOCALE, digits)} ${currency ?? ''}`.trim();
+}
+
+/** For sums over a month, where cents only clutter a column. @param {number} amount @param {string} currency */
+export function roundMoney(amount, currency) {
+  return Math.abs(amount) < 10 ? money(amount.toFixed(2), currency) : money(Math.round(amount), currency, 0);
 }
 
 /** @param {number} amount @param {string} noun */

@@ -2,7 +2,7 @@
 
 import { get, route } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { count, HOURS_A_MONTH, money } from '../lib/format.js';
+import { count, HOURS_A_MONTH, roundMoney } from '../lib/format.js';
 import { href } from '../lib/router.js';
 import { icon } from '../ui/icons.js';
 import { named, narrowings, nothing, pager, table, toolbar } from '../ui/list.js';
@@ -35,7 +35,7 @@ function health({ components, status }) {
 function quoted({ status }) {
   if (!status?.quote) return '–';
   const { nodes, traffic, currency, unpriced } = status.quote;
-  return `${unpriced?.length ? '≥ ' : ''}${money((nodes + traffic) * HOURS_A_MONTH, currency)}`;
+  return `${unpriced?.length ? '≥ ' : ''}${roundMoney((nodes + traffic) * HOURS_A_MONTH, currency)}`;
 }
 
 /** @type {import('../ui/list.js').Column<System>[]} */

@@ -5,6 +5,8 @@ import { h, s } from '../lib/dom.js';
 /** @import {Child} from '../lib/dom.js' */
 /** @typedef {{ label: string, value: number, colour: string, text: string }} Slice `colour` is a token's name. */
 
+const MOST_PIECES = 40;
+
 /** @param {Slice[]} slices */
 const sum = (slices) => slices.reduce((total, { value }) => total + value, 0);
 /** @param {Slice[]} slices */
@@ -20,7 +22,13 @@ export function meter(label, used, all, steady) {
   const tone = steady ?? (percent >= 90 ? 'bad' : percent >= 75 ? 'warn' : 'info');
   const fill = h('i', { style: { width: `${Math.min(percent, 100)}%` } });
   const track = h('span', { class: `track ${tone}` }, fill);
-  return h('div', { class: 'meter' }, h('span', null, label), track, h('span', null, all > 0 ? `${percent}%` : '–'));
+  return h(
+    'div',
+    { class: 'meter' },
+    label && h('span', null, label),
+    track,
+    h('span', null, all > 0 ? `${percent}%` : '–'),
+  );
 }
 
 /** @param {Slice[]} slices @param {number} [full] The value that fills the width. */
@@ -31,6 +39,14 @@ export function stacked(slices, full = sum(slices)) {
     return h('i', { title: `${label}: ${text}`, style });
   });
   return h('div', { class: 'stacked', role: 'img', 'aria-label': spoken(some) }, pieces);
+}
+
+/** One piece for each thing, while they can be told apart. @param {Slice[]} slices */
+export function tally(slices) {
+  if (sum(slices) > MOST_PIECES) return stacked(slices);
+  const bar = stacked(slices.flatMap((slice) => Array(slice.value).fill({ ...slice, value: 1 })));
+  bar.ariaLabel = spoken(slices.filter(({ value }) => value > 0));
+  return bar;
 }
 
 /** @param {Slice[]} slices */

@@ -66,6 +66,11 @@ export function body(...children) {
   return h('div', { class: 'body' }, children);
 }
 
+/** One of the hub's sentences, which puts commands between backticks. @param {string} text */
+export function prose(text) {
+  return text.split(/`([^`]+)`/).map((piece, at) => (at % 2 ? h('code', null, piece) : piece));
+}
+
 /** @param {Child[]} children */
 export function muted(...children) {
   return h('span', { class: 'muted' }, children);

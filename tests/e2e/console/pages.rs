@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 use transship_tests::{
     browser::Browser,
-    rig::{self, Rig},
+    rig::{self, Rig, Tap},
 };
 
 use super::showcase::{APPLICATIONS, Showcase};
@@ -24,7 +24,7 @@ fn every_page_shows_what_the_fleet_does() -> Result<()> {
         costs(rig, &browser, &app).await?;
         rig.api().post("/classifications", &event).await?.with_status(202)?;
         applications(&browser).await?;
-        a_move(rig, &browser, &app).await?;
+        moves(rig, &browser, &app).await?;
         audit_and_systems(&browser).await?;
         appearance(&browser).await?;
         browser.is_quiet_but_for(&[]).await?;
@@ -49,6 +49,9 @@ async fn fleet(browser: &Browser) -> Result<()> {
     browser.sees("tr[key=us-east] .number", "17").await?;
     browser.sees(".location[key=edge]", "2 clusters · 6 nodes").await?;
     browser.screenshot("fleet").await?;
+    browser.open("/#/fleet?sort=load").await?;
+    browser.sees("tbody tr:first-child", "us-east").await?;
+    browser.screenshot("fleet-by-load").await?;
     browser.click("tr[key=cloud-a] .badge").await?;
     browser.sees("h1", "cloud-a").await?;
     browser.screenshot("cluster").await?;
@@ -61,10 +64,11 @@ async fn costs(rig: &Rig, browser: &Browser, app: &Subject<'_>) -> Result<()> {
     set_spec(rig, "cloud-a", json!({"nodePools": [pool]})).await?;
     browser.click_text("nav a", "Costs").await?;
     browser.sees(".bars li > div", "cloud-a → cloud-b").await?;
-    browser.sees(".figures > :last-child", "$365.00").await?;
+    browser.sees(".figures > :last-child", "$365").await?;
     browser.sees(".bars a", &app.key()).await?;
+    browser.sees(".bars a", "media--production/api").await?;
     browser.sees(".legend", "Idle room").await?;
-    browser.resize(1440, 1300).await?;
+    browser.resize(1440, 1140).await?;
     browser.screenshot("costs").await?;
     browser.resize(1440, 900).await
 }
@@ -78,42 +82,49 @@ async fn applications(browser: &Browser) -> Result<()> {
     browser.fill("[type=search]", "--production").await?;
     browser.push("Restricted").await?;
     browser.sees("tr[key='payments--production/ledger'] .badge", "Cleared").await?;
-    browser.push("To look at").await?;
+    browser.push("Needs attention").await?;
     browser.sees("tbody tr:only-child", "billing").await?;
     browser.click("tbody a.name").await?;
-    browser.sees(".notice", "Not cleared.").await?;
+    browser.sees(".notice", "Not cleared:").await?;
     browser.sees(".notice", "eu-central").await?;
     browser.screenshot("application").await
 }
 
-/// The destination's agent is cut off, so the move stands at a step for as long as the test looks.
-async fn a_move(rig: &Rig, browser: &Browser, app: &Subject<'_>) -> Result<()> {
+/// The destination's agent is cut off, so the move stands at a step until the caller heals the tap.
+async fn begin_move<'a>(rig: &'a Rig, browser: &Browser, app: &Subject<'_>, best: &str) -> Result<&'a Tap> {
     browser.open(&format!("/#/applications/{}", app.key())).await?;
     browser.push("Move").await?;
     browser.push("Preview").await?;
-    browser.sees(".quote.chosen", "cloud-b").await?;
+    browser.sees(".quote.chosen", best).await?;
+    assert_eq!(browser.texts(".quote h3").await?, [best, "onprem"]);
     browser.screenshot("preview").await?;
-    let tap = &rig.agent("cloud-b")?.tap;
+    let tap = &rig.agent(best)?.tap;
     tap.partition();
-    browser.push("Move to cloud-b").await?;
+    browser.push(&format!("Move to {best}")).await?;
     browser.sees(".steps [aria-current]", "Check").await?;
     browser.sees(".steps .later", "Cut over").await?;
+    Ok(tap)
+}
+
+async fn moves(rig: &Rig, browser: &Browser, app: &Subject<'_>) -> Result<()> {
+    let tap = begin_move(rig, browser, app, "cloud-b").await?;
     browser.screenshot("move-under-way").await?;
+    tap.heal();
+    browser.sees(".heading .badge", "Succeeded").await?;
+    browser.sees(".steps .done", "Confirm").await?;
+    browser.screenshot("move").await?;
+    app.settles_in(&["cloud-b"]).await?;
+
+    let tap = begin_move(rig, browser, app, "cloud-a").await?;
     browser.push("Abort").await?;
     browser.push("Abort").await?;
-    browser.sees(".toast", "abort").await?;
+    browser.lacks("button", "Abort").await?;
     tap.heal();
     browser.sees(".heading .badge", "Rolled back").await?;
-    app.settles_in(&["cloud-a"]).await?;
-
-    app.apply("Migration", "by-hand", json!({"application": "web"})).await?;
-    browser.open(&format!("/#/moves?namespace={}", app.namespace)).await?;
+    app.settles_in(&["cloud-b"]).await?;
+    browser.click_text("nav a", "Moves").await?;
     browser.sees("tbody tr", "Succeeded").await?;
-    browser.screenshot("moves").await?;
-    browser.click("tr[key$=by-hand] a.name").await?;
-    browser.sees(".steps .done", "Confirm").await?;
-    assert_eq!(browser.texts(".quote h3").await?, ["cloud-b", "onprem"]);
-    browser.screenshot("move").await
+    browser.screenshot("moves").await
 }
 
 async fn audit_and_systems(browser: &Browser) -> Result<()> {
@@ -126,6 +137,7 @@ async fn audit_and_systems(browser: &Browser) -> Result<()> {
     browser.sees("tbody tr", "sent the classification C").await?;
     browser.click_text("nav a", "Systems").await?;
     browser.sees("h1", "Systems").await?;
+    browser.sees("a[href='#/canvas']", "Draw a System").await?;
     browser.screenshot("systems").await?;
     browser.open("/#/nowhere").await?;
     browser.sees(".empty", "no such page").await

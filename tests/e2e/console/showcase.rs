@@ -49,11 +49,13 @@ impl Showcase {
         }
         let pricing = |is_rented| json!({"priceList": if is_rented { "rented" } else { "owned" }});
         let real = rig.agents().iter().map(|agent| agent.cluster.name());
-        try_join_all(real.map(|name| set_spec(rig, name, json!({"pricing": pricing(name != "onprem")})))).await?;
+        try_join_all(real.map(|name| set_spec(rig, name, json!({"pricing": pricing(name.starts_with("cloud"))}))))
+            .await?;
 
         let (mut running, activity, mut namespaces) = (JoinSet::new(), watch::Sender::new(Activity::None), Vec::new());
         for ((name, location, region, applications), team) in CLUSTERS.into_iter().zip(TEAMS) {
             let (mut cluster, mut declared) = (Cluster::default(), String::new());
+            cluster.meters_pods = true;
             cluster.open.names.insert(team.parse()?);
             for name in NAMES.split(' ').take(applications) {
                 let key = AppKey { namespace: team.parse()?, name: name.parse()? };

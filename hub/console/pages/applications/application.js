@@ -2,11 +2,11 @@
 
 import { get, route } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
-import { sentence, words } from '../../lib/format.js';
+import { words } from '../../lib/format.js';
 import { href, withQuery } from '../../lib/router.js';
 import { table } from '../../ui/list.js';
 import { live } from '../../ui/live.js';
-import { badge, body, button, card, details, heading, muted, notice, when } from '../../ui/parts.js';
+import { badge, body, button, card, details, heading, muted, notice, prose, when } from '../../ui/parts.js';
 import { clusterTags } from '../../ui/places.js';
 import { movesTable } from '../moves/looks.js';
 import { openMove } from '../moves/preview.js';
@@ -37,21 +37,21 @@ function truth({ type, status }) {
 const CONDITIONS = [
   { label: 'Condition', cell: (it) => h('strong', null, words(it.type)) },
   { label: 'Holds', cell: truth },
-  { label: 'Because', style: 'prose', cell: (it) => it.message },
+  { label: 'Because', style: 'prose', cell: (it) => prose(it.message) },
   { label: 'Since', style: 'number', cell: (it) => muted(when(it.lastTransitionTime)) },
 ];
 
 /** @param {Whole} it */
 function notices(it) {
   const move = it.migration && h('a', { href: href('moves', it.namespace, it.migration) }, 'Follow the move');
-  const amiss = it.limited && !it.cleared ? 'Not cleared. ' : 'Not ready. ';
+  const amiss = it.limited && !it.cleared ? 'Not cleared: ' : 'Not ready: ';
   return h(
     'div',
     { class: 'notices' },
-    isAmiss(it) && notice('warn', h('strong', null, amiss), sentence(it.reason)),
+    isAmiss(it) && notice('warn', h('strong', null, amiss), prose(it.reason)),
     it.limited && it.cleared && notice('good', h('strong', null, 'Cleared. '), 'It runs in no forbidden cluster.'),
     move && notice(it.blocked ? 'bad' : 'info', it.blocked ? 'A move is blocked. ' : 'A move is under way. ', move),
-    it.warnings.map((warning) => notice('warn', sentence(warning))),
+    it.warnings.map((warning) => notice('warn', prose(warning))),
   );
 }
 

@@ -34,7 +34,7 @@ export default function applications(page) {
       ['', 'All', counts['']],
       ['restricted', 'Restricted', counts.restricted],
       ['moving', 'Moving', counts.moving],
-      ['attention', 'To look at', counts.attention],
+      ['attention', 'Needs attention', counts.attention],
     ]);
     const first = empty('application', 'No application that you may see', h('p', null, HOW), adopt());
     return [

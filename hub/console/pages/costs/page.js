@@ -2,7 +2,7 @@
 
 import { get, route } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
-import { count, HOURS_A_MONTH, money, number } from '../../lib/format.js';
+import { count, HOURS_A_MONTH, number, roundMoney } from '../../lib/format.js';
 import { href } from '../../lib/router.js';
 import { bars, legend, ring } from '../../ui/charts.js';
 import { segments } from '../../ui/list.js';
@@ -37,13 +37,13 @@ const PARTS = [
 function slicesOf({ parts }, currency) {
   return PARTS.map(([part, label, colour]) => {
     const value = parts[part] ?? 0;
-    return { label, value, colour, text: money(value, currency) };
+    return { label, value, colour, text: roundMoney(value, currency) };
   });
 }
 
 /** @param {Bar} bar @param {string} currency */
 function amount({ monthly, incomplete }, currency) {
-  return `${incomplete ? '≥ ' : ''}${money(monthly, currency)}`;
+  return `${incomplete ? '≥ ' : ''}${roundMoney(monthly, currency)}`;
 }
 
 /** @param {string} title @param {Top<Bar>} top @param {string} currency @param {string} [section] Where its names lead. */
@@ -83,12 +83,12 @@ function charts({ currency, whole, clusters, applications, namespaces, savings }
       { label: 'Cost a month', value: amount(whole, currency), note: `In ${count(clusters.total, 'cluster')}` },
       {
         label: 'Idle room',
-        value: money(idle, currency),
+        value: roundMoney(idle, currency),
         note: `${number((100 * idle) / whole.monthly)}% of the bill, requested by no pod`,
       },
       {
         label: 'Could be saved a month',
-        value: money(savings.hourly * HOURS_A_MONTH, currency),
+        value: roundMoney(savings.hourly * HOURS_A_MONTH, currency),
         note: `By ${count(savings.total, 'move')}`,
         tone: savings.total ? 'good' : 'plain',
       },

@@ -1,10 +1,10 @@
 // The moves that would lower the bill.
 
 import { h } from '../../lib/dom.js';
-import { HOURS_A_MONTH, money } from '../../lib/format.js';
+import { HOURS_A_MONTH, roundMoney } from '../../lib/format.js';
 import { href } from '../../lib/router.js';
 import { bars } from '../../ui/charts.js';
-import { body, card, muted } from '../../ui/parts.js';
+import { body, card, muted, prose } from '../../ui/parts.js';
 
 /** @typedef {{ application: import('../../lib/types.js').Key, from: string, to: string, hourly: number, held?: string }} Saving */
 /** @typedef {{ total: number, hourly: number, items: Saving[] }} Savings */
@@ -12,9 +12,9 @@ import { body, card, muted } from '../../ui/parts.js';
 /** @param {Savings} savings @param {string} currency */
 export function savingsCard({ total, items }, currency) {
   const rows = items.map(({ application: { namespace, name }, from, to, hourly, held }) => {
-    const text = money(hourly * HOURS_A_MONTH, currency);
+    const text = roundMoney(hourly * HOURS_A_MONTH, currency);
     const link = h('a', { href: href('applications', namespace, name) }, `${namespace}/${name}`);
-    const label = [link, h('small', { title: held }, `${from} → ${to}`, held && ` · ${held}`)];
+    const label = [link, h('small', { title: held }, `${from} → ${to}`, held && prose(` · ${held}`))];
     return { label, text, slices: [{ label: 'Saves', value: hourly, colour: 'mark-good', text }] };
   });
   const chart = rows.length ? bars(rows) : muted('The hub knows of no move that would lower the bill.');

@@ -73,7 +73,11 @@ export default function cluster(page) {
         { label: 'Applications', value: it.applications ?? '–', note: here },
         { label: 'Nodes', value: it.nodes ?? '–', note: 'As last reported' },
         loadFigure(it.load),
-        { label: 'Cost a month', value: costOf(it), note: it.cost?.incomplete && 'Some prices are missing' },
+        {
+          label: 'Cost a month',
+          value: costOf(it),
+          note: it.cost?.incomplete === false ? 'At the present rate' : 'Not all of it is known',
+        },
       ]),
       h('div', { class: 'columns' }, factsCard(view, facts, changed), aboutCard(it)),
     ];

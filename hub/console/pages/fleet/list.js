@@ -4,12 +4,12 @@ import { get, route } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
 import { count, number, words } from '../../lib/format.js';
 import { href } from '../../lib/router.js';
-import { legend, stacked } from '../../ui/charts.js';
+import { legend, tally } from '../../ui/charts.js';
 import { named, nothing, pager, segments, table, toolbar } from '../../ui/list.js';
 import { live } from '../../ui/live.js';
 import { button, empty, figures, heading, muted, notice, when } from '../../ui/parts.js';
 import { openJoin } from './join.js';
-import { amounts, costOf, HEALTH, healthBadge, loadFigure, meters, place } from './looks.js';
+import { amounts, costOf, fullness, HEALTH, healthBadge, loadFigure, meters, place } from './looks.js';
 
 /** @import {Cluster, Page, Sum} from '../../lib/types.js' */
 /** @import {View} from '../../ui/live.js' */
@@ -17,8 +17,9 @@ import { amounts, costOf, HEALTH, healthBadge, loadFigure, meters, place } from 
 /** @typedef {Page<Cluster> & { whole: Sum, locations: [string, Sum][], brakes: Brakes }} Fleet */
 
 /** @param {Cluster} cluster */
-function about({ displayName, provider, region, environment }) {
-  return [displayName, provider, region, environment !== 'default' && environment].filter(Boolean).join(' · ');
+function about({ name, displayName, provider, region, environment }) {
+  const said = new Set([displayName, provider, region, environment !== 'default' && environment]);
+  return [...said].filter((it) => it && it !== name).join(' · ');
 }
 
 /** @type {import('../../ui/list.js').Column<Cluster>[]} */
@@ -26,11 +27,12 @@ const COLUMNS = [
   { label: 'Cluster', cell: (it) => named(href('fleet', it.name), it.name, about(it)) },
   { label: 'Location', cell: (it) => place(it.location) },
   { label: 'Health', cell: (it) => h('span', { title: it.reason }, healthBadge(it)) },
-  { label: 'Requested', cell: (it) => (it.load ? meters(it.load) : muted('–')) },
+  { label: 'CPU', style: 'gauge', cell: (it) => fullness(it, 'cpu') },
+  { label: 'Memory', style: 'gauge', cell: (it) => fullness(it, 'memory') },
   { label: 'Kubernetes', cell: (it) => muted(it.version ?? '–') },
   { label: 'Nodes', style: 'number', cell: (it) => it.nodes ?? '–' },
   { label: 'Applications', style: 'number', cell: (it) => it.applications ?? '–' },
-  { label: 'A month', style: 'number', cell: costOf },
+  { label: 'Cost a month', style: 'number', cell: costOf },
 ];
 
 /** @param {Sum} sum */
@@ -47,7 +49,7 @@ function sums(whole, mayReadCosts) {
     {
       label: 'Clusters ready',
       value: [number(ready), h('small', null, ` of ${number(whole.clusters)}`)],
-      note: others ? `${number(others)} to look at` : 'Nothing to look at',
+      note: others ? `${number(others)} ${others === 1 ? 'needs' : 'need'} attention` : 'All is well',
       tone: others ? 'warn' : 'good',
     },
     { label: 'Nodes', value: number(whole.nodes), note: 'As last reported' },
@@ -72,9 +74,15 @@ function locationCard(view, [name, sum]) {
   return h(
     'section',
     { class: 'card location', key: name },
-    h('div', { class: 'row' }, h('h2', { class: 'grow' }, title), h('b', null, amounts(sum.monthly, sum.incomplete))),
+    h(
+      'div',
+      { class: 'row' },
+      h('h2', { class: 'grow' }, title),
+      Object.keys(sum.monthly).length > 0 &&
+        h('span', null, h('b', null, amounts(sum.monthly, sum.incomplete)), muted(' a month')),
+    ),
     muted(`${count(sum.clusters, 'cluster')} · ${count(sum.nodes, 'node')}`),
-    stacked(slices),
+    tally(slices),
     legend(slices),
     meters(sum.load),
   );
@@ -114,7 +122,7 @@ export default function fleet(page) {
     }
     const states = segments(view, 'state', [
       ['', 'All', whole.clusters],
-      ['attention', 'To look at', troubled(whole)],
+      ['attention', 'Needs attention', troubled(whole)],
     ]);
     return [
       top,

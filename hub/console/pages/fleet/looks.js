@@ -1,10 +1,10 @@
 // How a cluster's health, place, load and cost are shown.
 
 import { h } from '../../lib/dom.js';
-import { bytes, money, number, sentence, words } from '../../lib/format.js';
+import { number, roundMoney, sentence, words } from '../../lib/format.js';
 import { meter } from '../../ui/charts.js';
 import { icon } from '../../ui/icons.js';
-import { badge } from '../../ui/parts.js';
+import { badge, muted } from '../../ui/parts.js';
 
 /** @import {Cluster, Load} from '../../lib/types.js' */
 
@@ -37,18 +37,23 @@ export function meters({ cpu, memory }) {
   return h('div', { class: 'meters' }, meter('CPU', ...cpu), meter('Memory', ...memory));
 }
 
+/** A column's one meter. @param {Cluster} cluster @param {keyof Load} resource */
+export function fullness({ load }, resource) {
+  return load ? meter('', ...load[resource]) : muted('–');
+}
+
 /** @param {Load | null} load */
 export function loadFigure(load) {
   const label = 'CPU requested';
   if (!load?.cpu[1]) return { label, value: '–', note: 'No node is known' };
   const [used, all] = load.cpu;
-  const note = `${number(used, 1)} of ${number(all)} cores · ${bytes(load.memory[0])} of memory`;
+  const note = `${number(used, used < 10 ? 2 : 0)} of ${number(all)} cores`;
   return { label, value: `${number((100 * used) / all)}%`, note };
 }
 
 /** Currencies are never added. @param {Record<string, number>} monthly @param {boolean} incomplete */
 export function amounts(monthly, incomplete) {
-  const each = Object.entries(monthly).map(([currency, amount]) => money(amount, currency));
+  const each = Object.entries(monthly).map(([currency, amount]) => roundMoney(amount, currency));
   return each.length ? `${incomplete ? '≥ ' : ''}${each.join(' + ')}` : '–';
 }
 

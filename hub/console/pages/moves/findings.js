@@ -1,8 +1,8 @@
 // What sealing and checking have found out about a move.
 
 import { h } from '../../lib/dom.js';
-import { bytes, money, sentence } from '../../lib/format.js';
-import { details, notice } from '../../ui/parts.js';
+import { bytes, money } from '../../lib/format.js';
+import { details, notice, prose } from '../../ui/parts.js';
 
 /** @import {Estimate, Move} from '../../lib/types.js' */
 
@@ -30,8 +30,8 @@ export function findings({ findings: found = {}, reason }) {
     return lines.length ? [h('details', { class: 'finding' }, summary, h('ul', null, lines))] : [];
   });
   return [
-    found.blockers?.filter((line) => line !== reason).map((line) => notice('bad', sentence(line))),
-    found.warnings?.map((line) => notice('warn', sentence(line))),
+    found.blockers?.filter((line) => line !== reason).map((line) => notice('bad', prose(line))),
+    found.warnings?.map((line) => notice('warn', prose(line))),
     found.estimate && estimated(found.estimate),
     lists.length > 0 && h('div', null, lists),
   ];

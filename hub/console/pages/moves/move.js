@@ -2,11 +2,11 @@
 
 import { get, reasonOf, route, send } from '../../lib/api.js';
 import { h } from '../../lib/dom.js';
-import { sentence } from '../../lib/format.js';
+import { words } from '../../lib/format.js';
 import { href } from '../../lib/router.js';
 import { confirm, toast } from '../../ui/dialog.js';
 import { live } from '../../ui/live.js';
-import { body, button, card, figures, heading, notice, when } from '../../ui/parts.js';
+import { body, button, card, figures, heading, notice, prose, when } from '../../ui/parts.js';
 import { way } from '../../ui/places.js';
 import { findings } from './findings.js';
 import { causeOf, hasEnded, PHASES, phaseBadge, took } from './looks.js';
@@ -43,7 +43,11 @@ function draw(move) {
   const about = `${move.namespace}/${move.name}`;
   return [
     heading({ title, about, up: ['Moves', href('moves')], marks: phaseBadge(move), actions }),
-    h('div', { class: 'notices', role: 'status' }, move.reason && notice(PHASES[move.phase], sentence(move.reason))),
+    h(
+      'div',
+      { class: 'notices', role: 'status' },
+      move.reason && notice(PHASES[move.phase], h('strong', null, `${words(move.phase)}: `), prose(move.reason)),
+    ),
     figures([
       { label: 'From and to', value: way(move) },
       { label: 'Cause', value: causeOf(move), note: move.by && `By ${move.by}` },

@@ -2,11 +2,10 @@
 
 import { get, poll, route, send } from '../../lib/api.js';
 import { h, morph } from '../../lib/dom.js';
-import { sentence } from '../../lib/format.js';
 import { go, href } from '../../lib/router.js';
 import { openDialog } from '../../ui/dialog.js';
 import { entries, form, suggesting } from '../../ui/form.js';
-import { field, notice } from '../../ui/parts.js';
+import { field, notice, prose } from '../../ui/parts.js';
 import { findings } from './findings.js';
 import { hasEnded } from './looks.js';
 import { quotes } from './quotes.js';
@@ -27,7 +26,7 @@ function verdict(application, dryRun) {
   return [
     hasPassed
       ? notice('good', h('strong', null, 'The dry run passed. '), 'Nothing has been changed.')
-      : notice('bad', h('strong', null, 'It cannot move. '), sentence(dryRun.reason ?? '')),
+      : notice('bad', h('strong', null, 'It cannot move: '), prose(dryRun.reason ?? '')),
     quotes(dryRun),
     findings(dryRun),
     hasPassed && form({ verb: `Move to ${dryRun.to.join(', ')}`, act }),
@@ -44,7 +43,7 @@ async function rehearse(application, to, place, signal) {
   async function look() {
     /** @type {Move} */
     const dryRun = await get(path, { signal });
-    if (!hasEnded(dryRun)) return morph(place, notice('info', sentence(dryRun.reason ?? 'sealing and checking…')));
+    if (!hasEnded(dryRun)) return morph(place, notice('info', 'Sealing and checking… ', dryRun.reason));
     ended.abort();
     place.replaceChildren();
     morph(place, verdict(application, dryRun));

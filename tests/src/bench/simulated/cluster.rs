@@ -24,6 +24,8 @@ pub struct Cluster {
     pub private: Option<Capacity>,
     /// It does no task, so every move stays at its first step and keeps its reservation.
     pub stalls: bool,
+    /// Its metering names the pods of each copy, so that they are on the bill.
+    pub meters_pods: bool,
     /// How often pods that are no application's have come or gone, a node was replaced, and a Job was made.
     pub rollouts: usize,
     pub replacements: usize,
@@ -141,7 +143,13 @@ impl Cluster {
     }
 
     pub(super) fn metering(&self) -> Value {
-        let nodes = |index| json!({"names": [node_name(index)], "labels": self.labels(index), "allocatable": size()});
+        let load = json!({"cpu": "500m", "memory": "512Mi", "gpu": "0"});
+        let pods = |key: &AppKey| json!({"payer": {"namespace": key.namespace, "workload": key.name}, "requested": load, "used": load, "taken": load});
+        let nodes = |index| {
+            let pods: Value =
+                self.copies.keys().skip(index).step_by(NODES).filter(|_| self.meters_pods).map(pods).collect();
+            json!({"names": [node_name(index)], "labels": self.labels(index), "allocatable": size(), "pods": pods})
+        };
         json!({"withheld": self.private.is_some(), "nodes": (0..NODES).map(nodes).collect::<Value>()})
     }
 }
