@@ -1,6 +1,7 @@
 //! The console, in headless Chromium.
 
 mod actions;
+mod canvas;
 mod crowd;
 mod issuer;
 mod pages;
