@@ -49,7 +49,9 @@ impl Costs {
             }
             let patch = Patch::Merge(json!({"status": {"warnings": (!warnings.is_empty()).then_some(&warnings)}}));
             match call(Api::<PriceList>::all(hub.client.clone()).patch_status(&name, &patching(), &patch)).await {
-                Ok(_) => warnings.iter().for_each(|warning| tracing::warn!(list = name, "{}", warning.escape_debug())),
+                Ok(_) => warnings
+                    .iter()
+                    .for_each(|warning| tracing::warn!(list = name, "{}", warning.replace(char::is_control, " "))),
                 Err(error) => tracing::warn!(list = name, %error, "a price list's warnings could not be written"),
             }
         }

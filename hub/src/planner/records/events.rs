@@ -38,9 +38,9 @@ impl Events {
             let known = earlier.filter(|earlier| earlier.name == latest.name).map_or(&[][..], |earlier| &earlier.steps);
             let is_known = |step: &&_| known.iter().any(|old| is_same_step(old, step));
             for step in latest.steps.iter().filter(|step| !is_known(step)) {
-                let route = if latest.to.is_empty() { String::new() } else { format!(" to {}", listed(&latest.to)) };
-                let message =
-                    format!("the move {} from {}{route} is at {:?}", latest.name, listed(&latest.from), step.name);
+                let ends = [("from", &latest.from), ("to", &latest.to)].into_iter().filter(|(_, it)| !it.is_empty());
+                let route: String = ends.map(|(word, clusters)| format!(" {word} {}", listed(clusters))).collect();
+                let message = format!("the move {}{route} is at {:?}", latest.name, step.name);
                 self.push(key, before, format!("{:?}", step.name), message, step.name == Step::RollBack);
             }
         }
@@ -59,7 +59,7 @@ impl Events {
     }
 
     pub fn push(&self, key: &AppKey, application: &Application, reason: String, mut note: String, warning: bool) {
-        tracing::info!(application = %key, reason, "{}", note.escape_debug());
+        tracing::info!(application = %key, reason, "{}", note.replace(char::is_control, " "));
         note.truncate(note.floor_char_boundary(NOTE_BYTES));
         let _ = self.sender.try_send(Event {
             metadata: ObjectMeta {
