@@ -52,8 +52,8 @@ fn start_again_like(process: u32) -> Result<()> {
 
 async fn examine(options: &Run, url: &str, own: &Namespace) -> Result<Vec<Finding>> {
     let opened = options.scope.opened(own)?;
-    let read = |file| std::fs::read(file).context("cannot read --ca-file");
-    let ca = options.ca_file.as_ref().map(read).transpose()?;
+    let read = |file: &Path| std::fs::read(file).with_context(|| format!("cannot read --ca-file {}", file.display()));
+    let ca = options.ca_file.as_deref().map(read).transpose()?;
     let config = Config::infer().await.context("no Kubernetes cluster was found");
     let (reached, client) = reach_kubernetes(config, "run this in the agent's pod, or set KUBECONFIG").await;
 

@@ -92,8 +92,8 @@ impl Link<'_> {
     }
 
     fn client(&self, has_tls: bool) -> Result<Client, Finding> {
-        let fault =
-            |message: &str| Check::Certificate.fault(message, format!("give the hub's CA as {}", self.settings.ca));
+        let advice = format!("give the hub's CA as {}, in PEM: not DER, and no byte-order mark", self.settings.ca);
+        let fault = |message: &str| Check::Certificate.fault(message, &advice);
         let builder = Client::builder().http1_only().redirect(Policy::none()).timeout(DEADLINE * 2);
         let builder = match self.ca.map(|ca| Certificate::from_pem_bundle(ca).unwrap_or_default()) {
             _ if !has_tls => builder.tls_certs_only([]),

@@ -32,6 +32,10 @@ pub fn failed_call(way: &Way, error: &str) -> Finding {
             format!("by the clock here, that of {hub} has expired"),
             "renew it, unless this machine's clock is ahead",
         ),
+        Some(_) if says(&["CaUsedAsEndEntity"]) => Check::Certificate.fault(
+            format!("that of {hub} is marked as a CA's, which `openssl req -x509` does unless told otherwise"),
+            format!("issue the hub a certificate with CA:FALSE, and give its issuer as {ca}"),
+        ),
         Some(detail) => {
             let inspects = if way.proxy.is_some() { ", or the proxy's if that inspects TLS" } else { "" };
             Check::Certificate.fault(

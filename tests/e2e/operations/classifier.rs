@@ -1,8 +1,10 @@
 //! `transship classifier`.
 
+use std::process::Command;
+
 use anyhow::Result;
 use serde_json::{Value, json};
-use transship_tests::rig;
+use transship_tests::{process::output, rig};
 
 use crate::{
     subject::Subject,
@@ -32,6 +34,20 @@ fn the_stand_in_classifier_flips_each_listed_application() -> Result<()> {
         assert_eq!((open.running_in("cloud-a").await?, &flips[0]["clusters"]), (0, &json!(["onprem"])));
         assert_ne!(flips[1]["clusters"], json!(["onprem"]));
 
+        // The role that the manual names is enough, though it hides the policies and so their aliases.
+        let (hub, own) = (rig.fleet().hub(), &closed.namespace.to_string());
+        let binding = format!(
+            "create rolebinding trial -n {own} --clusterrole transship-classifier --serviceaccount {own}:trial"
+        );
+        hub.kubectl(&binding.split(' ').collect::<Vec<_>>()).await?;
+        hub.kubectl(&["create", "serviceaccount", "trial", "-n", own]).await?;
+        let kubeconfig = tempfile::NamedTempFile::new()?;
+        std::fs::write(&kubeconfig, hub.kubeconfig_for(hub.api_address(), &hub.token(own, "trial").await?)?)?;
+        let mut confined = Command::new("transship");
+        confined.env("KUBECONFIG", kubeconfig.path()).args(["classifier", &second, "--rounds=1", "--every=4m"]);
+        let printed = output(confined, "").await?;
+        assert!(printed.contains(&format!("{second} is C: cleared, and ready in onprem after")), "{printed}");
+
         // No cluster is allowed for the first of these, so the timer alone brings the second.
         let never = open.own_policy(nowhere("1h")).await?;
         refused(run(format!("{first} --classes C,{never} --rounds 2 --every 1s")).await, "did not settle within 1s")?;
@@ -43,7 +59,7 @@ fn the_stand_in_classifier_flips_each_listed_application() -> Result<()> {
             &open.namespace,
             "-o=jsonpath={.metadata.generation} {.spec.classification}",
         ];
-        assert_eq!(rig.fleet().hub().kubectl(&generation).await?, "3 classified");
+        assert_eq!(hub.kubectl(&generation).await?, "3 classified");
         Ok(())
     })
 }

@@ -5,6 +5,7 @@ use k8s_openapi::api::coordination::v1::Lease;
 use kube::Api;
 use transship_api::{Span, resources::FleetStatus};
 use transship_doctor::{Account, Check, Finding, Right, denied, some_of};
+use transship_runtime::now;
 
 use crate::{
     hub::{Hub, get, if_permitted},
@@ -28,8 +29,8 @@ const READ: [&str; 6] = [
 /// Returns what the hub says of itself, if that can be read.
 pub async fn examine(hub: &Hub, findings: &mut Vec<Finding>) -> Option<FleetStatus> {
     findings.push(own_rights(hub).await);
-    let status = match if_permitted(hub.fleet().await) {
-        Ok(fleet) => fleet?.and_then(|fleet| fleet.status),
+    let (pause, status) = match if_permitted(hub.fleet().await) {
+        Ok(fleet) => fleet?.map(|fleet| (fleet.spec.pause, fleet.status)).unwrap_or_default(),
         Err(error) => {
             findings.push(Check::Hub.fault(error.root_cause(), &error));
             return None;
@@ -50,6 +51,10 @@ pub async fn examine(hub: &Hub, findings: &mut Vec<Finding>) -> Option<FleetStat
     });
     let advice = "take --observe off the hub when its records are what you expect";
     findings.extend(status.observing.then(|| Check::Hub.warning("it only observes, and moves nothing", advice)));
+    findings.extend(pause.filter(|pause| pause.until > now()).map(|pause| {
+        Check::Hub
+            .warning(format!("it is paused until {}, so no move begins", pause.until), "`transship resume` ends that")
+    }));
     Some(status)
 }
 

@@ -12,7 +12,7 @@ use transship_api::resources::{Cluster, FleetStatus, PlacementPolicy, PriceList}
 use transship_doctor::{Check, Finding, Link, Settings, conclude, lines, reach_kubernetes};
 
 use crate::{
-    files::read_at_most,
+    files::read_bytes,
     hub::{Connection, Hub, list},
     output::Format,
 };
@@ -37,7 +37,8 @@ pub struct Doctor {
 
 impl Doctor {
     pub async fn run(self, connection: &Connection, output: Format) -> Result<()> {
-        let ca = self.ca_file.as_deref().map(|file| read_at_most(file, CA_BYTES)).transpose()?;
+        // Not decoded, so that a file which an agent would refuse is refused here too.
+        let ca = self.ca_file.as_deref().map(|file| read_bytes(file, CA_BYTES)).transpose()?;
         let (mut findings, mut installed) = (Vec::new(), None);
         if !self.link_only {
             let advice = "name the hub's cluster with KUBECONFIG or --context, and check that it is up";
@@ -60,7 +61,7 @@ impl Doctor {
         conclude(&findings)
     }
 
-    async fn link(&self, ca: Option<&str>, stated: Option<&FleetStatus>) -> Vec<Finding> {
+    async fn link(&self, ca: Option<&[u8]>, stated: Option<&FleetStatus>) -> Vec<Finding> {
         let Some(url) = self.hub.as_deref().or_else(|| stated?.url.as_deref()) else {
             let advice = "give the hub --public-url, so that `transship join` can name it; try one with --hub";
             return stated.map(|_| Check::Address.warning("the hub publishes none", advice)).into_iter().collect();
@@ -69,7 +70,7 @@ impl Doctor {
             address: if self.hub.is_some() { GIVEN.address } else { PUBLISHED.address },
             ..if ca.is_some() || stated.is_none() { GIVEN } else { PUBLISHED }
         };
-        Link { url, ca: ca.or_else(|| stated?.ca.as_deref()).map(str::as_bytes), settings }.examine().await
+        Link { url, ca: ca.or_else(|| stated?.ca.as_deref().map(str::as_bytes)), settings }.examine().await
     }
 }
 

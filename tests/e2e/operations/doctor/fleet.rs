@@ -85,15 +85,18 @@ fn missing_prices_labels_agents_and_rights_are_explained() -> Result<()> {
         hub.apply("default", &policy.to_string()).await?;
         rig.transship(&["join", "late", "--expires", "1ms"]).await?;
         rig.transship(&["join", "awaited"]).await?;
+        rig.transship(&["pause", "--for", "1h"]).await?;
 
         examine(rig)
             .await?
+            .has("WARNING hub", "paused until")?
             .has("FAULT prices", "cloud-a: there is no PriceList typo")?
             .has("WARNING prices", "cloud-b: there is no price for the pool large")?
             .has("WARNING policies", "vault: no cluster")?
             .has("FAULT clusters", "late: the join token expired")?
             .has("WARNING clusters", "awaited: invited")?;
 
+        rig.transship(&["resume"]).await?;
         let agent = rig.agent("staging")?;
         agent.process.restart_with(|launch| launch.set("--refresh-facts", "1s")).await?;
         let binding = format!("clusterrolebinding/{}-{NAMESPACE}", charts::AGENT);

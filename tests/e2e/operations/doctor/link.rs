@@ -3,6 +3,7 @@
 use std::{net::SocketAddr, path::Path, process::Command, sync::Arc};
 
 use anyhow::Result;
+use rcgen::{BasicConstraints, CertificateParams, IsCa, KeyPair};
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
     net::TcpListener,
@@ -36,6 +37,14 @@ async fn stranger(status: u16, identity: Option<&ServerIdentity>) -> Result<(Dro
         }
     }));
     Ok((stop.drop_guard(), address))
+}
+
+/// Like one from `openssl req -x509`.
+fn its_own_authority() -> Result<ServerIdentity> {
+    let (mut params, key) = (CertificateParams::new(["127.0.0.1".to_owned()])?, KeyPair::generate()?);
+    params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    let certificate = params.self_signed(&key)?.pem();
+    Ok(ServerIdentity { ca: certificate.clone(), certificate, key: key.serialize_pem() })
 }
 
 fn doctor(mut command: Command, url: &str, ca: &Path) -> Command {
@@ -81,7 +90,15 @@ fn a_wrong_address_or_certificate_is_explained() -> Result<()> {
         let ((_c, misnamed), others_ca) = (stranger(200, Some(&other)).await?, folder.path().join("ca.crt"));
         examine(hub, &others_ca).await?.has_only("certificate", "give the hub's CA as --ca-file")?;
         examine(hub, &folder.path().join("tls.key")).await?.has_only("certificate", "no PEM certificate")?;
-        examine(&format!("https://{misnamed}"), &others_ca).await?.has_only("certificate", "other.example")
+        examine(&format!("https://{misnamed}"), &others_ca).await?.has_only("certificate", "other.example")?;
+        let marked = folder.path().join("marked.crt");
+        std::fs::write(&marked, format!("\u{feff}{}", std::fs::read_to_string(&ca)?))?;
+        examine(hub, &marked).await?.has_only("certificate", "byte-order mark")?;
+
+        let lone = its_own_authority()?;
+        lone.write(folder.path())?;
+        let (_d, self_signed) = stranger(200, Some(&lone)).await?;
+        examine(&format!("https://{self_signed}"), &others_ca).await?.has_only("certificate", "CA:FALSE")
     })
 }
 
