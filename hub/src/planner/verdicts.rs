@@ -122,7 +122,17 @@ impl Planner {
                 self.publish_verdicts(name, &before, judged);
             }
         }
+        if !same_texts {
+            self.wake_requiring();
+        }
         compiled
+    }
+
+    /// A step waits for a verdict on every cluster that it is shown, also on one that has not opened its namespace.
+    fn wake_requiring(&self) {
+        let stores = self.hub.cache.read();
+        let requiring = stores.applications.iter().filter(|(_, it)| requirements(&stores, it).next().is_some());
+        self.wake_each(&stores, requiring.map(|(key, _)| key));
     }
 
     /// Steps the applications whose requirements have a new verdict.

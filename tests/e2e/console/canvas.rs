@@ -46,7 +46,9 @@ async fn set_prices(rig: &Rig) -> Result<()> {
     });
     let (hub, spec) = (rig.fleet().hub(), json!({"pricing": {"priceList": "pods"}, "quoting": {"formula": "slice"}}));
     hub.apply("default", &list.to_string()).await?;
-    hub.kubectl(&["patch", "clusters.transship.dev", HOME, "--type=merge", "-p", &json!({"spec": spec}).to_string()]).await.map(drop)
+    hub.kubectl(&["patch", "clusters.transship.dev", HOME, "--type=merge", "-p", &json!({"spec": spec}).to_string()])
+        .await
+        .map(drop)
 }
 
 /// Fills in the form of a Deployment that has just been added.

@@ -185,4 +185,9 @@ mod tests {
         assert_eq!(budget.take(&"a".parse().unwrap()).names(), 1);
         assert!(budget.state.lock().line.is_empty());
     }
+
+    #[test]
+    fn a_removal_never_waits() {
+        assert_eq!(send(&spent(), "a", json!({"nodeCount": null})), None);
+    }
 }

@@ -65,9 +65,10 @@ impl Changes {
     }
 
     /// Whether they may be stored late. Residency rests on the others, or a schema can be sent only after them.
+    /// A removal does not wait either: the cluster's owner may be withholding that fact.
     pub fn is_routine(&self) -> bool {
         let pressing = [WORKLOADS_FACT, OPEN_NAMESPACES_FACT, STALE_FACTS, TRUNCATED_FACTS, CUSTOM_KINDS_FACT];
-        !pressing.into_iter().any(|name| self.dynamic.contains_key(name))
+        self.dynamic.values().all(Option::is_some) && !pressing.into_iter().any(|name| self.dynamic.contains_key(name))
     }
 
     /// How many facts they set or remove.

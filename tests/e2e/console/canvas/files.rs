@@ -69,7 +69,8 @@ fn a_file_is_kept_whole_and_a_bad_one_leaves_the_drawing_alone() -> Result<()> {
         browser.lacks(STAGE, "").await?;
         browser.open("/#/canvas").await?;
         browser.sees(&card("db"), MARKUP).await?;
-        let (mut saved, mut expected) = (serde_saphyr::from_str::<Value>(&save(&browser, "shop.yaml").await?)?, tiers::spec()?);
+        let (mut saved, mut expected) =
+            (serde_saphyr::from_str::<Value>(&save(&browser, "shop.yaml").await?)?, tiers::spec()?);
         tiers::container(&mut expected["components"][0]["manifest"])["image"] = MARKUP.into();
         for component in saved["spec"]["components"].as_array_mut().into_iter().flatten() {
             assert!(component.as_object_mut().and_then(|fields| fields.remove("position")).is_some());

@@ -25,7 +25,7 @@ use crate::{
 /// The hub namespaces whose workload namespace some cluster has opened, and those that would be, if they existed.
 fn offered(stores: &Stores) -> BTreeMap<Namespace, Site> {
     let is_opened = |site: &Site| {
-        stores.clusters.values().any(|it| it.environment == site.environment && it.open.contains(&site.namespace))
+        stores.reach.of(site).filter_map(|name| stores.clusters.get(name)).any(|it| it.open.contains(&site.namespace))
     };
     let present = stores.namespaces.keys().filter_map(|name| Some((name.clone(), stores.site(name).ok()?)));
     let mut all: BTreeMap<_, _> = present.filter(|(_, site)| is_opened(site)).collect();
