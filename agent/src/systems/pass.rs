@@ -67,6 +67,7 @@ fn examine(component: &ComponentOrder, sight: &Sight, record: &mut Record) -> (P
         objects: &sight.objects,
         taken: &taken,
         awaited: &held.made,
+        stops: held.stops,
         answers: &sight.answers,
         delay: sight.delay.unwrap_or_default(),
         now: now(),

@@ -84,8 +84,12 @@ pub fn guesses(situation: &Situation<'_>, shown: &ComponentStatus) -> Vec<Guess>
         let is_doubted = |cluster: &&ClusterName| {
             let may_run =
                 ledger.holders.get(*cluster).is_some_and(|it| it.want.stance.runs() || it.want.stance == Stance::Keep);
-            let has_looked =
-                situation.report(at, cluster).is_some_and(|it| matches!(it.health, Health::Paused | Health::Pending));
+            let was_doubted = ledger.guesses.iter().any(|it| it.cluster == **cluster && it.object == UNSEARCHED);
+            let has_looked = match situation.report(at, cluster) {
+                Some(report) => matches!(report.health, Health::Paused | Health::Pending),
+                // Reports do not outlast a silence or the hub's process, and what one has settled does.
+                None => ledger.cleared && !was_doubted,
+            };
             is_operated && !situation.fleet.is_gone(cluster) && (may_run || !has_looked)
         };
         Some(part.watched().filter(is_doubted).collect::<BTreeSet<_>>())

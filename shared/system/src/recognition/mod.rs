@@ -35,6 +35,8 @@ pub struct Scene<'a> {
     pub taken: &'a BTreeSet<ObjectId>,
     /// The controllers whose pods a stop of the application waits for.
     pub awaited: &'a BTreeSet<String>,
+    /// The application is ordered to be stopped or removed here.
+    pub stops: bool,
     /// By a workload's UID: the port at which one of its pods has answered.
     pub answers: &'a BTreeMap<String, u16>,
     /// How long this cluster takes to create an object. It is α until the operator itself has been timed.

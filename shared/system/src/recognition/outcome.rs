@@ -83,7 +83,10 @@ impl Outcome {
         };
         // An operator that leaves these without an owner means them to outlast the resource.
         let holds_data = matches!(id.kind, Kind::PersistentVolumeClaim | Kind::Secret);
-        if !is_guess && !holds_data && !object.has_owner() && !object.is_being_deleted() && !resource.uid.is_empty() {
+        // A reference to a resource that is gone deletes the object, which a user or a move may have set free to keep it.
+        let lasts = scene.objects.get(&resource.id).is_some_and(|live| !live.is_being_deleted());
+        let may_go = !resource.uid.is_empty() && !object.is_excluded() && (lasts || scene.stops || finding.late);
+        if !is_guess && !holds_data && !object.has_owner() && !object.is_being_deleted() && may_go {
             let owner = resource.adopting();
             self.adoptions.push(Adoption { object: id.clone(), uid: finding.uid.clone(), owner, wanted: true });
         }

@@ -259,6 +259,20 @@ fn a_cluster_that_ran_a_custom_resource_is_doubted_until_it_has_looked_after_the
 }
 
 #[test]
+fn a_stopped_resource_that_is_cleared_is_not_doubted_again_for_want_of_a_report() {
+    let unsearched = json!([{"cluster": "cheap", "object": transship_protocol::hub::UNSEARCHED}]);
+    for (cleared, guesses, doubts) in [(true, json!([]), 0), (false, json!([]), 1), (true, unsearched, 1)] {
+        let mut stage = Stage::new(Some("cheap"));
+        let ledger = &mut stage.applications[2].status.as_mut().unwrap().ledger;
+        ledger.footprint.push(crate::fixtures::resource("Cache", "db", 0.0).footprint());
+        ledger.holders.values_mut().for_each(|holder| holder.want.stance = transship_api::ledger::Stance::Stop);
+        (ledger.cleared, ledger.guesses) = (cleared, from_value(guesses).unwrap());
+        let bonds = stage.outcome().bonds;
+        assert_eq!(bonds[&"db".parse::<AppName>().unwrap()].guesses.as_ref().map(Vec::len), Some(doubts));
+    }
+}
+
+#[test]
 fn what_an_agent_cannot_do_is_why_a_system_is_not_ready() {
     let mut stage = Stage::new(Some("cheap"));
     stage.hears("cheap", json!({"trouble": "it runs under another name"}));

@@ -28,6 +28,7 @@ struct Watch {
     listening: BTreeSet<String>,
     answers: BTreeMap<String, u16>,
     awaited: BTreeSet<String>,
+    stops: bool,
     is_early: bool,
 }
 
@@ -35,7 +36,7 @@ impl Watch {
     fn of(name: &str, listening: impl IntoIterator<Item = Object>) -> Self {
         let (record, answers, awaited) = Default::default();
         let listening = listening.into_iter().map(|workload| workload.uid().to_owned()).collect();
-        Self { order: order(name), record, listening, answers, awaited, is_early: false }
+        Self { order: order(name), record, listening, answers, awaited, stops: false, is_early: false }
     }
 
     /// Makes passes until one has nothing to do. Each begins from the stored record, as after a restart.
@@ -44,8 +45,8 @@ impl Watch {
             let (order, taken, now) = (&self.order, &BTreeSet::new(), at(seconds));
             let mut parts = parts(order.name.as_str(), objects);
             self.awaited.extend(parts.family.controllers().map(str::to_owned));
-            let (awaited, answers) = (&self.awaited, &self.answers);
-            let scene = Scene { order, objects, taken, awaited, answers, delay: Span::from_millis(20), now };
+            let (awaited, answers, stops) = (&self.awaited, &self.answers, self.stops);
+            let scene = Scene { order, objects, taken, awaited, stops, answers, delay: Span::from_millis(20), now };
             let outcome = self.record.recognise(&scene, &mut parts);
             self.record = from_value(json!(self.record)).unwrap();
             self.is_early = outcome.is_early;

@@ -1,7 +1,7 @@
 //! While a pod may run that a stop does not wait for, its workload is listed as a guess.
 
-use transship_api::resources::Certainty::{Confirmed, Guessed, Owned};
-use transship_snapshot::Object;
+use transship_api::resources::Certainty::{Confirmed, Guessed, Owned, Verified};
+use transship_snapshot::{LEFT_BEHIND, Object};
 
 use super::{Watch, listing, running};
 use crate::fixtures::{deployment, namespace, owned_by, resource, with};
@@ -74,4 +74,21 @@ fn a_resource_that_was_gone_before_the_first_look_is_searched_for_by_its_name() 
     let mut watch = Watch::of("id", objects.values().cloned());
     watch.record.recall(&[resource("Keycloak", "id", 0.0).id()].into(), &objects);
     assert_eq!(watch.look(&mut objects, 60.0), listing([("id-keycloak", Guessed)]));
+}
+
+#[test]
+fn what_was_set_free_of_a_deleted_resource_goes_only_on_a_stop_and_never_if_it_was_left_behind() {
+    for (stops, left_behind, goes) in [(false, None, false), (true, Some("true"), false), (true, None, true)] {
+        let (id, [pod, workload]) = (resource("Keycloak", "id", 0.0), running("id-keycloak", 0.0));
+        let mut objects = namespace([id.clone(), pod, workload.clone()]);
+        let mut watch = Watch::of("id", [workload.clone()]);
+        watch.look(&mut objects, 0.5);
+        assert_eq!(watch.look(&mut objects, 9.0), listing([("id-keycloak", Verified)]));
+        objects.remove(&id.id());
+        let freed = with(workload, serde_json::json!({"metadata": {"annotations": {LEFT_BEHIND: left_behind}}}));
+        objects.insert(freed.id(), freed.clone());
+        watch.stops = stops;
+        assert_eq!(watch.look(&mut objects, 20.0), listing([("id-keycloak", if goes { Verified } else { Guessed })]));
+        assert_eq!(objects[&freed.id()].has_owner(), goes);
+    }
 }
