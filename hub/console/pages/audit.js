@@ -57,7 +57,7 @@ function message({ index, hash, signed, entry }) {
 const COLUMNS = [
   { label: 'When', style: 'short', cell: ({ entry }) => muted(when(entry.time)) },
   { label: 'What', cell: ({ entry }) => badge(TONES[entry.kind] ?? 'plain', words(entry.kind)) },
-  { label: 'To', cell: subject },
+  { label: 'Subject', cell: subject },
   { label: 'Record', style: 'prose', cell: message },
   { label: 'By', cell: ({ entry }) => muted(entry.actor) },
 ];

@@ -53,7 +53,10 @@ export function movesTable(moves, areOfSeveral) {
   /** @type {typeof first} */
   const others = [
     { label: 'From and to', cell: way },
-    { label: 'State', cell: (it) => h('span', { class: 'row' }, phaseBadge(it), it.step && muted(words(it.step))) },
+    {
+      label: 'State',
+      cell: (it) => h('span', { class: 'row' }, phaseBadge(it), it.step && muted(`at ${words(it.step)}`)),
+    },
     { label: 'Took', style: 'number', cell: took },
     { label: 'Began', style: 'number', cell: (it) => muted(when(it.created)) },
   ];

@@ -27,8 +27,8 @@ function verdict(application, dryRun) {
     hasPassed
       ? notice('good', h('strong', null, 'The dry run passed. '), 'Nothing has been changed.')
       : notice('bad', h('strong', null, 'It cannot move: '), prose(dryRun.reason ?? '')),
-    quotes(dryRun),
     findings(dryRun),
+    quotes(dryRun),
     hasPassed && form({ verb: `Move to ${dryRun.to.join(', ')}`, act }),
   ];
 }
