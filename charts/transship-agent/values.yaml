@@ -1,4 +1,5 @@
 hub:
+  # Where the agent dials.
   url: ""
   # The hub's CA, as base64 of the PEM or as the PEM itself. Without one, the usual public roots are trusted.
   caBase64: ""
@@ -59,10 +60,33 @@ proxy:
   # NO_PROXY. The cluster's own API server is always added.
   noProxy: []
 
+# The agent always serves them, on port 8081.
+metrics:
+  # A ServiceMonitor, for the Prometheus Operator.
+  serviceMonitor: false
+  # A PrometheusRule with the agent's alerts.
+  prometheusRule: false
+  # Labels for both, by which a Prometheus selects them.
+  labels: {}
+
+networkPolicy:
+  # Admit only what is listed here. The agent needs no inbound connection.
+  enabled: false
+  # Who may reach the metrics. The default is every pod of the cluster; an empty list is nobody.
+  metricsFrom: [{namespaceSelector: {}}]
+  # Egress rules. They must allow DNS, the API server, and the hub or the proxy. Empty: egress is not limited.
+  egress: []
+
 # Key fingerprints of the only agents with which snapshots are exchanged. Empty trusts the hub's word.
 peerKeys: []
 # The age at which the agent replaces its keys.
 rotateAfter: 30d
+
+log:
+  # text or json.
+  format: text
+  # error, warn, info, debug or trace.
+  level: info
 
 crds:
   # It is updated by `helm upgrade` and kept by `helm uninstall`. Of several agents in a cluster, the first owns it.

@@ -1,6 +1,6 @@
 //! The Helm charts of this checkout.
 
-use crate::process::output;
+use crate::{fleet::Cluster, process::output};
 use anyhow::Result;
 use serde_json::Value;
 
@@ -20,6 +20,13 @@ pub async fn render(chart: &str, namespace: &str, values: &Value) -> Result<Vec<
     documents(&output(helm, &values.to_string()).await?)
 }
 
+/// Like [`render`], with a cluster that the templates can look into. It changes nothing there.
+pub async fn preview(cluster: &Cluster, chart: &str, namespace: &str, values: &Value) -> Result<Vec<Value>> {
+    let arguments =
+        ["template", chart, &path(chart), "-n", namespace, "--values=-", "--dry-run=server", "--take-ownership"];
+    documents(&cluster.tool("helm", &arguments, &values.to_string()).await?)
+}
+
 /// The objects in a YAML stream.
 pub fn documents(yaml: &str) -> Result<Vec<Value>> {
     let mut documents: Vec<Value> = serde_saphyr::from_str_multiple(yaml)?;
@@ -28,13 +35,7 @@ pub fn documents(yaml: &str) -> Result<Vec<Value>> {
 }
 
 /// `helm upgrade --install`. With `wait`, it returns when the pods are ready.
-pub async fn install(
-    cluster: &crate::fleet::Cluster,
-    chart: &str,
-    namespace: &str,
-    values: &Value,
-    wait: bool,
-) -> Result<()> {
+pub async fn install(cluster: &Cluster, chart: &str, namespace: &str, values: &Value, wait: bool) -> Result<()> {
     let folder = path(chart);
     let mut arguments =
         vec!["upgrade", "--install", chart, &folder, "-n", namespace, "--create-namespace", "--values=-"];

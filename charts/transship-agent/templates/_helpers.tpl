@@ -10,6 +10,12 @@ app.kubernetes.io/part-of: transship
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
 
+{{/* The namespace and the labels of an object. More labels may follow. */}}
+{{- define "agent.metadata" -}}
+namespace: {{ .Release.Namespace | quote }}
+labels: {{- include "agent.labels" . | nindent 2 }}
+{{- end }}
+
 {{- define "agent.subjects" -}}
 subjects:
   - kind: ServiceAccount

@@ -52,6 +52,8 @@ spec:
             {{- end }}
             - --rotate-after={{ .Values.rotateAfter }}
             - --probe-listen={{ ternary "[::]" "0.0.0.0" (eq .Values.ipFamily "IPv6") }}:8081
+            - --log-format={{ .Values.log.format }}
+            - --log-level={{ .Values.log.level }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}

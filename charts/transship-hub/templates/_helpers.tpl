@@ -10,6 +10,12 @@ app.kubernetes.io/part-of: transship
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
 
+{{/* The namespace and the labels of an object. More labels may follow. */}}
+{{- define "hub.metadata" -}}
+namespace: {{ .Release.Namespace | quote }}
+labels: {{- include "hub.labels" . | nindent 2 }}
+{{- end }}
+
 {{- define "hub.subjects" -}}
 subjects:
   - kind: ServiceAccount

@@ -6,6 +6,10 @@ kind: ValidatingWebhookConfiguration
 metadata:
   name: transship-hub
   labels: {{- include "hub.labels" $root | nindent 4 }}
+  {{- if and (include "hub.certManagerMakesCa" $root) (not .ca) }}
+  annotations:
+    cert-manager.io/inject-ca-from: {{ $root.Release.Namespace }}/transship-hub
+  {{- end }}
 webhooks:
   - name: requirements.transship.dev
     admissionReviewVersions: [v1]

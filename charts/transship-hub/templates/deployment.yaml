@@ -2,6 +2,9 @@
 {{- $any := include "hub.address" (dict "family" .Values.ipFamily "v4" "0.0.0.0" "v6" "::") }}
 {{- $own := include "hub.address" (dict "family" .Values.ipFamily "v4" "$(POD_IP)" "v6" "$(POD_IP)") }}
 {{- $scheme := ternary "HTTP" "HTTPS" $tls.plainHttp }}
+{{- $caKey := include "hub.caKey" . }}
+{{- $mountsTls := or (not $tls.plainHttp) $caKey }}
+{{- $oidc := .Values.oidc }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -17,6 +20,9 @@ spec:
       labels: {{- include "hub.labels" . | nindent 8 }}
       annotations:
         checksum/hosts: {{ include "hub.hosts" . | sha256sum }}
+        {{- with .Values.proxy.url }}
+        checksum/proxy: {{ sha256sum . }}
+        {{- end }}
         {{- with .Values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
     spec:
       {{- include "hub.pod" . | nindent 6 }}
@@ -47,9 +53,9 @@ spec:
             {{- else }}
             - --tls-cert=/etc/transship/tls/tls.crt
             - --tls-key=/etc/transship/tls/tls.key
-            {{- with ternary "ca.crt" $tls.caKey (empty $tls.existingSecret) }}
-            - {{ printf "--ca-file=/etc/transship/tls/%s" . | quote }}
             {{- end }}
+            {{- with $caKey }}
+            - {{ printf "--ca-file=/etc/transship/tls/%s" . | quote }}
             {{- end }}
             {{- with .Values.publicUrl }}
             - {{ printf "--public-url=%s" . | quote }}
@@ -70,6 +76,19 @@ spec:
             {{- if .Values.priceRefresh.keySecret }}
             - --price-keys=/etc/transship/price-keys
             {{- end }}
+            {{- if $oidc.issuer }}
+            - {{ printf "--oidc-issuer=%s" $oidc.issuer | quote }}
+            - {{ printf "--oidc-client-id=%s" $oidc.clientId | quote }}
+            - {{ printf "--oidc-scopes=%s" (join "," $oidc.scopes) | quote }}
+            {{- if $oidc.clientSecretName }}
+            - --oidc-client-secret-file=/etc/transship/oidc/client-secret
+            {{- end }}
+            {{- if $oidc.caSecretName }}
+            - --oidc-ca-file=/etc/transship/oidc-ca/ca.crt
+            {{- end }}
+            {{- end }}
+            - --log-format={{ .Values.log.format }}
+            - --log-level={{ .Values.log.level }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -77,6 +96,13 @@ spec:
             - name: POD_IP
               valueFrom:
                 fieldRef: {fieldPath: status.podIP}
+            {{- if .Values.proxy.url }}
+            - name: HTTPS_PROXY
+              valueFrom:
+                secretKeyRef: {name: transship-hub-proxy, key: url}
+            - name: NO_PROXY
+              value: {{ append .Values.proxy.noProxy "$(KUBERNETES_SERVICE_HOST)" | join "," | quote }}
+            {{- end }}
             {{- with .Values.extraEnv }}{{ toYaml . | nindent 12 }}{{ end }}
           ports:
             - {name: api, containerPort: 8443}
@@ -100,24 +126,41 @@ spec:
             periodSeconds: 2
             timeoutSeconds: 2
           volumeMounts:
-            {{- if not $tls.plainHttp }}
+            {{- if $mountsTls }}
             - {name: tls, mountPath: /etc/transship/tls, readOnly: true}
             {{- end }}
             {{- if .Values.priceRefresh.keySecret }}
             - {name: price-keys, mountPath: /etc/transship/price-keys, readOnly: true}
             {{- end }}
+            {{- if $oidc.clientSecretName }}
+            - {name: oidc, mountPath: /etc/transship/oidc, readOnly: true}
+            {{- end }}
+            {{- if $oidc.caSecretName }}
+            - {name: oidc-ca, mountPath: /etc/transship/oidc-ca, readOnly: true}
+            {{- end }}
       volumes:
-        {{- if not $tls.plainHttp }}
+        {{- if $mountsTls }}
         - name: tls
           secret:
-            secretName: {{ $tls.existingSecret | default "transship-hub-tls" | quote }}
+            secretName: {{ include "hub.tlsSecret" . | quote }}
+            {{- if $tls.plainHttp }}
+            items: [{key: {{ quote $caKey }}, path: {{ quote $caKey }}}]
+            {{- end }}
+        {{- end }}
+        {{- with $oidc.clientSecretName }}
+        - name: oidc
+          secret: {secretName: {{ quote . }}, items: [{key: client-secret, path: client-secret}]}
+        {{- end }}
+        {{- with $oidc.caSecretName }}
+        - name: oidc-ca
+          secret: {secretName: {{ quote . }}, items: [{key: ca.crt, path: ca.crt}]}
         {{- end }}
         {{- with .Values.priceRefresh.keySecret }}
         - name: price-keys
           # A missing key fails a refresh, and must not keep the hub from starting.
           secret: {secretName: {{ quote . }}, optional: true}
         {{- end }}
-{{- if gt (int .Values.replicas) 1 }}
+{{- if and .Values.podDisruptionBudget.enabled (gt (int .Values.replicas) 1) }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

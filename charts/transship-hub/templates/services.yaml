@@ -20,6 +20,7 @@ spec:
     - name: {{ .port }}
       port: {{ .values.port }}
       targetPort: {{ .port }}
+      appProtocol: {{ ternary "http" "https" $.Values.tls.plainHttp }}
       {{- with .values.nodePort }}
       nodePort: {{ . }}
       {{- end }}

@@ -1,4 +1,4 @@
-{{- if not (or .Values.tls.plainHttp .Values.tls.existingSecret) }}
+{{- if include "hub.helmMakesCa" . }}
 {{- $days := 3650 }}
 {{- $ca := dict }}
 {{- $storedCa := (lookup "v1" "Secret" .Release.Namespace "transship-hub-ca").data }}

@@ -1,5 +1,7 @@
-{{- /* With the chart's own certificate, tls.yaml renders the webhook: only there is a new CA known. */}}
+{{- /* With Helm's own certificate, tls.yaml renders the webhook: only there is a new CA known. */}}
 {{- $webhook := .Values.webhook }}
-{{- if and $webhook.enabled .Values.tls.existingSecret (not .Values.tls.plainHttp) (or $webhook.url $webhook.ca) }}
+{{- if and $webhook.enabled (not .Values.tls.plainHttp) (not (include "hub.helmMakesCa" .)) }}
+{{- if or $webhook.url $webhook.ca (include "hub.certManagerMakesCa" .) }}
 {{ include "hub.webhook" (dict "root" . "ca" $webhook.ca) }}
+{{- end }}
 {{- end }}

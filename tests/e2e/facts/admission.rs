@@ -68,8 +68,8 @@ fn a_bad_expression_is_refused_when_it_is_written() -> Result<()> {
 
 #[test]
 fn the_chart_has_the_webhook_only_where_the_api_server_can_trust_the_hub() -> Result<()> {
-    rig::shared_fleet(async |_| {
-        let objects = charts::render(HUB, "anywhere", &json!({"service": {"port": 8443}})).await?;
+    rig::shared_fleet(async |fleet| {
+        let objects = charts::preview(fleet.hub(), HUB, "anywhere", &json!({"service": {"port": 8443}})).await?;
         let of_kind = |kind: &str| objects.iter().rfind(|object| object["kind"] == kind).context("a kind is missing");
         let service = json!({"name": HUB, "namespace": "anywhere", "port": 8443, "path": "/admission/requirements"});
         let ca = objects.iter().find_map(|object| object["data"].get("ca.crt")).context("there is no CA")?;
@@ -79,7 +79,7 @@ fn the_chart_has_the_webhook_only_where_the_api_server_can_trust_the_hub() -> Re
             json!({"tls": {"plainHttp": true}}),
             json!({"tls": {"existingSecret": "own"}}),
         ] {
-            let objects = charts::render(HUB, "anywhere", &values).await?;
+            let objects = charts::preview(fleet.hub(), HUB, "anywhere", &values).await?;
             assert!(objects.iter().all(|object| object["kind"] != KIND), "{values}");
         }
         Ok(())

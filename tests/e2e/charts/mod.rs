@@ -1,5 +1,7 @@
 //! What the charts render, refuse and keep.
 
+mod options;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 use std::process::Command;
@@ -10,6 +12,14 @@ use transship_tests::{
 };
 
 const URL: &str = "https://hub.example";
+
+/// The fewest values with which `helm template` renders a chart.
+pub fn least_values(chart: &str) -> Value {
+    match chart {
+        HUB => json!({"tls": {"certManager": {"enabled": true}}}),
+        _ => json!({"hub": {"url": URL}, "allNamespaces": true}),
+    }
+}
 
 #[test]
 fn the_agent_chart_installs_what_the_agent_prints() -> Result<()> {
@@ -50,6 +60,13 @@ fn wrong_values_are_refused_by_name() -> Result<()> {
         for (chart, values, named) in [
             (HUB, json!({"replica": 3}), "replica"),
             (HUB, json!({"silentAfter": "soon"}), "silentAfter"),
+            (HUB, json!({}), "tls.certManager"),
+            (HUB, json!({"tls": {"existingSecret": "s", "certManager": {"enabled": true}}}), "not both"),
+            (HUB, json!({"tls": {"plainHttp": true}, "ingress": {"enabled": true}}), "publicUrl"),
+            (HUB, json!({"tls": {"existingSecret": "s"}, "publicUrl": URL, "ingress": {"enabled": true}}), "plainHttp"),
+            (HUB, json!({"tls": {"plainHttp": true}, "publicUrl": URL, "httpRoute": {"enabled": true}}), "parentRefs"),
+            (HUB, json!({"tls": {"plainHttp": true}, "metrics": {"serviceMonitor": true}}), "metrics.enabled"),
+            (HUB, json!({"tls": {"plainHttp": true}, "oidc": {"issuer": URL}}), "oidc.clientId"),
             (AGENT, json!({"allNamespaces": true}), "hub.url"),
             (AGENT, json!({"hub": {"url": "http://hub.example"}, "allNamespaces": true}), "plainHttp"),
             (AGENT, json!({"hub": {"url": URL, "ca": "text"}, "allNamespaces": true}), "PEM"),
