@@ -42,3 +42,12 @@ pub fn build(selection: &[&str]) -> Result<Built> {
     };
     Ok(Built(messages.lines().filter_map(executable).collect()))
 }
+
+/// What cargo says of the workspace's own crates.
+pub fn metadata() -> Result<Value> {
+    Ok(serde_json::from_str(&shell::read(&mut cargo(&["metadata", "--no-deps", "--format-version=1"]))?)?)
+}
+
+pub fn target_folder() -> Result<PathBuf> {
+    metadata()?["target_directory"].as_str().map(PathBuf::from).context("cargo names no target folder")
+}

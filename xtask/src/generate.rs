@@ -1,24 +1,44 @@
-//! The files in the charts that are made from what the hub and the agent print.
+//! The files of the charts and the manual that are made from the programs, or from other files.
 
-use crate::cargo::Built;
+use crate::{AGENT, CLI, HUB, cargo::Built, reference};
 use anyhow::{Context, Result, ensure};
 use std::{fs, process::Command};
 use xtask::{shell, workspace};
 
 const HEADER: &str = "# Written by `cargo xtask generate`. Do not edit.\n";
 
+const ALERTS: &str = "charts/transship-hub/files/alerts.yaml";
+
 /// The agent's chart puts its release's namespace in place of this one.
 const PLACEHOLDER: &str = "release-namespace";
 
-fn files(built: &Built) -> Result<[(&'static str, String); 3]> {
-    let crds = shell::read(Command::new(built.path("transship-hub")?).env_clear().arg("crds"))?;
-    let mut agent = Command::new(built.path("transship-agent")?);
+fn files(built: &Built) -> Result<[(&'static str, String); 7]> {
+    let crds = shell::read(Command::new(built.path(HUB)?).env_clear().arg("crds"))?;
+    let mut agent = Command::new(built.path(AGENT)?);
     let manifests = shell::read(agent.env_clear().args(["manifests", "--all-namespaces", "--namespace", PLACEHOLDER]))?;
+    let alerts = fs::read_to_string(workspace().join(ALERTS)).with_context(|| format!("cannot read {ALERTS}"))?;
     Ok([
         ("charts/transship-hub/generated/crds.yaml", of_kind(&crds, "CustomResourceDefinition")?),
         ("charts/transship-agent/generated/crds.yaml", of_kind(&manifests, "CustomResourceDefinition")?),
         ("charts/transship-agent/generated/guard.yaml", of_kind(&manifests, "ValidatingAdmissionPolicy")?),
+        ("charts/transship-agent/generated/alerts.yaml", agent_alerts(&alerts)?),
+        ("docs/reference/resources.md", reference::resources::page(&crds)?),
+        (
+            "docs/reference/commands.md",
+            reference::commands::page(&[built.path(CLI)?, built.path(HUB)?, built.path(AGENT)?])?,
+        ),
+        ("docs/reference/charts.md", reference::charts::page(&[HUB, AGENT])?),
     ])
+}
+
+/// A chart cannot read another's files, so the agent's gets a copy of its group.
+fn agent_alerts(rules: &str) -> Result<String> {
+    const GROUP: &str = "\n  - name: ";
+    let group = rules.split(GROUP).find(|group| group.lines().next() == Some(AGENT));
+    Ok(format!(
+        "{HEADER}groups:{GROUP}{}\n",
+        group.with_context(|| format!("{ALERTS} has no group {AGENT}"))?.trim_end()
+    ))
 }
 
 fn of_kind(stream: &str, kind: &str) -> Result<String> {

@@ -4,6 +4,10 @@ mod cargo;
 mod check;
 mod end_to_end;
 mod generate;
+mod installed;
+mod packages;
+mod reference;
+mod walkthrough;
 
 use anyhow::{Context, Result};
 use cargo::{Built, build};
@@ -21,6 +25,7 @@ const DEMO_FLEET: &str = "demo";
 /// The one benchmark that needs no fleet.
 const PLANNER_BENCH: &str = "planner";
 
+const CLI: &str = "transship";
 const HUB: &str = "transship-hub";
 const AGENT: &str = "transship-agent";
 const MOVER: &str = "transship-mover";
@@ -36,8 +41,16 @@ enum Task {
         #[arg(long, default_value_t = 2)]
         fleets: usize,
     },
-    /// Write the charts' generated files.
+    /// Write the charts' generated files and the manual's reference.
     Generate,
+    /// Follow docs/install.md on clusters of the oldest and the newest supported Kubernetes.
+    Walkthrough,
+    /// Install the programs from their packages and from git, and follow docs/install.md with each set.
+    Installed {
+        /// Install unoptimised binaries, which build faster.
+        #[arg(long)]
+        debug: bool,
+    },
     /// Build container image archives, without Docker.
     Images {
         /// Pack unoptimised binaries, which build faster.
@@ -84,6 +97,8 @@ fn main() -> Result<()> {
         Task::Test { filters, fleets } if filters.is_empty() => check::everything(fleets),
         Task::Test { filters, fleets } => end_to_end::run(&filters, fleets),
         Task::Generate => generate::write(&build(&["--bins", "--test", "e2e"])?),
+        Task::Walkthrough => walkthrough::of_checkout(),
+        Task::Installed { debug } => installed::run(debug),
         Task::Images { debug } => {
             let mut selection = vec!["--bin", HUB, "--bin", AGENT, "--bin", MOVER];
             selection.extend((!debug).then_some("--release"));

@@ -18,6 +18,12 @@ const CONDA_PACKAGES: [&str; 5] = [
     "shellcheck=0.11.0",
 ];
 
+/// The oldest Kubernetes that `docs/support.md` names.
+const OLDEST_KUBERNETES: &str = "kubernetes-server=1.30.3";
+
+/// Checks the workflows. It has a folder of its own, because only `cargo xtask test` needs it.
+const ACTIONLINT: &str = "actionlint=1.7.12";
+
 /// The cluster DNS of real nodes.
 const COREDNS: &str = "coredns=1.8.4";
 
@@ -65,6 +71,21 @@ pub fn coredns() -> PathBuf {
     cache().join("dns/bin/coredns")
 }
 
+/// Where a server or a node's program of the oldest supported Kubernetes lies once it is installed.
+pub fn oldest_kubernetes(program: &str) -> PathBuf {
+    cache().join("oldest/bin").join(program)
+}
+
+pub fn install_oldest_kubernetes() -> Result<()> {
+    let _lock = lock()?;
+    install_conda_packages(&cache().join("oldest"), &[OLDEST_KUBERNETES])
+}
+
+/// Where actionlint lies once it is installed.
+pub fn actionlint() -> PathBuf {
+    cache().join("actionlint/bin/actionlint")
+}
+
 /// `PATH` with the pinned tools first and the system's administrative folders and the unpacked servers last.
 pub fn path() -> OsString {
     let mut path = cache().join("tools/bin").into_os_string();
@@ -110,6 +131,7 @@ pub fn install(for_tests: bool) -> Result<()> {
     install_conda_packages(&cache().join("tools"), &CONDA_PACKAGES)?;
     install_conda_packages(&cache().join("dns"), &[COREDNS])?;
     if for_tests {
+        install_conda_packages(&cache().join("actionlint"), &[ACTIONLINT])?;
         SCHEMATHESIS.install()?;
         COMMODORE.install()?;
     }

@@ -195,12 +195,4 @@ mod tests {
         Arguments::command().debug_assert();
         check(&Arguments::command());
     }
-
-    #[test]
-    fn the_manual_has_every_command() {
-        let manual = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/commands.md")).unwrap();
-        for command in Arguments::command().get_subcommands() {
-            assert!(manual.contains(&format!("`{command}")), "{command}");
-        }
-    }
 }

@@ -21,7 +21,7 @@ use std::sync::Arc;
 use axum::{
     Router,
     extract::{Request, State},
-    http::{HeaderValue, StatusCode, header},
+    http::{HeaderValue, Uri, header},
     middleware::{self, Next},
     response::{IntoResponse, Response},
     routing::{get, patch, post, put},
@@ -129,11 +129,22 @@ fn finish(hub: &Arc<Hub>, routes: Routes) -> Router {
     routes
         .route("/healthz", get(async || "ok"))
         .route("/readyz", get(public::ready))
-        .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "there is no such route here; see /openapi.json"))
+        .fallback(no_route)
         .layer(middleware::map_response(dress))
         .layer(middleware::from_fn(unread::discard))
         .layer(middleware::from_fn_with_state(hub.clone(), crate::metrics::count_request))
         .with_state(hub.clone())
+}
+
+async fn no_route(uri: Uri) -> Refusal {
+    if uri.path().starts_with("/agent/") {
+        let version = env!("CARGO_PKG_VERSION");
+        return Refusal::not_found(format!(
+            "this hub is Transship {version}, with version 1 of the agent protocol, and has no such route; \
+             upgrade the hub before its agents"
+        ));
+    }
+    Refusal::not_found("there is no such route here; see /openapi.json")
 }
 
 async fn dress(response: Response) -> impl IntoResponse {

@@ -1,6 +1,6 @@
 //! Images that few tests need, so a real node gets them only when one asks.
 
-use super::{Fleet, layout::Site};
+use super::{Cluster, Fleet, layout::Site};
 use anyhow::{Context, Result};
 use std::{
     fs::{self, File},
@@ -63,4 +63,11 @@ fn load(image: Image, fleet: &Path, mut sites: Vec<Site>) -> Result<()> {
         fs::write(stamp(&site), &built)?;
     }
     Ok(())
+}
+
+impl Cluster {
+    /// Gives an image that its real node holds a second name. Both are written in full, with their registry.
+    pub fn tag_image(&self, name: &str, second: &str) -> Result<()> {
+        shell::read(self.site.ctr().args(["images", "tag", name, second])).map(drop)
+    }
 }

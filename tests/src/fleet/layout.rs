@@ -31,6 +31,8 @@ pub(super) enum Layout {
     Standard,
     /// hub, onprem, cloud-a and cloud-b, all with real nodes.
     Demo,
+    /// hub and cloud-a with the oldest supported Kubernetes, and onprem with the usual one; all with real nodes.
+    Oldest,
 }
 
 impl Layout {
@@ -40,7 +42,12 @@ impl Layout {
         match self {
             Self::Standard => [&[(HUB, Nodes::None)][..], &members, &[("staging", Nodes::Simulated)]].concat(),
             Self::Demo => [&[(HUB, best)][..], &members].concat(),
+            Self::Oldest => vec![(HUB, best), ("onprem", best), ("cloud-a", best)],
         }
+    }
+
+    pub fn runs_oldest_kubernetes(self, cluster: &str) -> bool {
+        matches!(self, Self::Oldest) && cluster != "onprem"
     }
 }
 
@@ -49,6 +56,7 @@ impl Layout {
 pub(super) struct Site {
     pub name: String,
     pub nodes: Nodes,
+    pub oldest_kubernetes: bool,
     pub folder: PathBuf,
     /// Its address on the fabric, the network that joins the clusters.
     pub fabric: IpAddr,

@@ -162,7 +162,7 @@ mod tests {
             &reading("apiVersion: v1, kind: Node, labelSelector: 'a in (b)'"),
             &reading("apiVersion: rbac.authorization.k8s.io/v1, resource: clusterroles, name: 'system:node'"),
             &reading("apiVersion: bitnami.com/v1alpha1, kind: SealedSecret"),
-            include_str!("../../../../examples/facts/facts.yaml"),
+            include_str!("example.yaml"),
         ];
         for text in table {
             assert_eq!(Settings::parse(text).err(), None, "{text}");

@@ -6,7 +6,7 @@ use transship_snapshot::Object;
 use super::bundle::Bundle;
 use transship_manifests::parse;
 
-const WEB: &str = include_str!("../../../../examples/web.yaml");
+const WEB: &str = include_str!("example.yaml");
 
 fn bundle(text: &str) -> Result<Bundle> {
     Bundle::new(parse("f", text)?)

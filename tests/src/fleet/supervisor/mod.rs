@@ -37,7 +37,9 @@ struct Program {
 
 impl Programs {
     fn launch(&self, site: &Site, name: &str, arguments: &[String]) -> Result<()> {
-        self.launch_from(site, name, Path::new(name), arguments)
+        let is_old = site.oldest_kubernetes && name.starts_with("kube");
+        let program = if is_old { xtask::tools::oldest_kubernetes(name) } else { name.into() };
+        self.launch_from(site, name, &program, arguments)
     }
 
     fn launch_from(&self, site: &Site, name: &str, program: &Path, arguments: &[String]) -> Result<()> {
@@ -99,6 +101,7 @@ async fn run(plan: &Plan, folder: &Path, programs: &Arc<Programs>) -> Result<()>
     let (mut sites, mut holders) = (Vec::new(), Vec::new());
     for (index, (name, nodes)) in (1..).zip(plan.layout.clusters(!plan.simulated)) {
         let mut site = network::on_loopback(folder, name, nodes)?;
+        site.oldest_kubernetes = plan.layout.runs_oldest_kubernetes(name);
         if !plan.simulated {
             holders.push(network::isolate(&mut site, index).await?);
         }

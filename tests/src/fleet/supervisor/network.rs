@@ -60,7 +60,7 @@ pub(super) fn on_loopback(fleet: &Path, name: &str, nodes: Nodes) -> Result<Site
     fs::create_dir_all(&folder)?;
     let admin_token = fs::read_to_string("/proc/sys/kernel/random/uuid")?.trim().to_owned();
     let api = SocketAddr::new(fabric, free_port()?);
-    Ok(Site { name: name.to_owned(), nodes, folder, fabric, api, admin_token, holder: None })
+    Ok(Site { name: name.to_owned(), nodes, oldest_kubernetes: false, folder, fabric, api, admin_token, holder: None })
 }
 
 /// Gives a cluster its namespaces and links. They last as long as the returned process.

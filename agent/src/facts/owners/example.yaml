@@ -1,0 +1,1 @@
+../../../../examples/facts/facts.yaml
