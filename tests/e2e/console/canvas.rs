@@ -179,13 +179,13 @@ fn a_system_is_drawn_deployed_watched_and_saved() -> Result<()> {
         browser.push("Deploy").await?;
         web_has_pods("2").await?;
 
-        let saved: Value = serde_saphyr::from_str(&files::save(&browser, "shop.yaml").await?)?;
+        let saved: Value = serde_saphyr::from_str(&files::save(&browser).await?)?;
         let stored = rig.fleet().hub().kubectl(&["get", "-n", &namespace, "system/shop", "-o=json"]).await?;
         assert_eq!(saved["spec"], serde_json::from_str::<Value>(&stored)?["spec"]);
         let drawing = files::drawing(&browser).await?;
         browser.open("/#/canvas").await?;
         browser.sees(STAGE, "Draw a System").await?;
-        browser.upload(files::PICKER, &browser.folder().join("shop.yaml")).await?;
+        browser.upload(files::PICKER, &files::download(&browser)).await?;
         browser.sees(&card("web"), "Draft").await?;
         assert_eq!(files::drawing(&browser).await?, drawing);
         browser.is_quiet_but_for(&[]).await

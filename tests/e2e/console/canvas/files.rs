@@ -1,6 +1,6 @@
 //! Opening and saving files, good and bad.
 
-use std::fs;
+use std::{fs, path::PathBuf};
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -11,10 +11,15 @@ use super::{STAGE, card, fill};
 pub const PICKER: &str = ".cv input[type=file]";
 const MARKUP: &str = "<img src=x>";
 
+/// Where Save puts the System `shop`.
+pub fn download(browser: &Browser) -> PathBuf {
+    browser.folder().join("Downloads/shop.yaml")
+}
+
 /// Presses Save, and returns what the browser has downloaded.
-pub async fn save(browser: &Browser, name: &str) -> Result<String> {
+pub async fn save(browser: &Browser) -> Result<String> {
     browser.click_text(".cv-toolbar button", "Save").await?;
-    eventually("the download", async || Ok(fs::read_to_string(browser.folder().join(name))?)).await
+    eventually("the download", async || Ok(fs::read_to_string(download(browser))?)).await
 }
 
 /// Each card's name and place, and each link's port and place.
@@ -40,8 +45,8 @@ fn a_file_is_kept_whole_and_a_bad_one_leaves_the_drawing_alone() -> Result<()> {
         open(&browser, "example.yaml", tiers::MANIFEST).await?;
         browser.sees(".cv-tabs", "Checked by the hub").await?;
         assert_eq!(browser.texts(".cv-card strong").await?, ["db", "api", "web"]);
-        assert_eq!(save(&browser, "shop.yaml").await?, tiers::MANIFEST);
-        fs::remove_file(browser.folder().join("shop.yaml"))?;
+        assert_eq!(save(&browser).await?, tiers::MANIFEST);
+        fs::remove_file(download(&browser))?;
 
         browser.click(&card("db")).await?;
         fill(&browser, &[("image", MARKUP)]).await?;
@@ -60,7 +65,9 @@ fn a_file_is_kept_whole_and_a_bad_one_leaves_the_drawing_alone() -> Result<()> {
             open(&browser, name, content).await?;
             browser.sees("dialog h2", &format!("{name} cannot be opened")).await?;
             browser.sees("dialog .notice", cause).await?;
-            browser.screenshot(&format!("canvas-{name}")).await?;
+            if name == "misspelt.yaml" {
+                browser.screenshot("canvas-bad-file").await?;
+            }
             browser.push("Close").await?;
             assert_eq!(drawing(&browser).await?, before, "after {name}");
         }
@@ -69,8 +76,7 @@ fn a_file_is_kept_whole_and_a_bad_one_leaves_the_drawing_alone() -> Result<()> {
         browser.lacks(STAGE, "").await?;
         browser.open("/#/canvas").await?;
         browser.sees(&card("db"), MARKUP).await?;
-        let (mut saved, mut expected) =
-            (serde_saphyr::from_str::<Value>(&save(&browser, "shop.yaml").await?)?, tiers::spec()?);
+        let (mut saved, mut expected) = (serde_saphyr::from_str::<Value>(&save(&browser).await?)?, tiers::spec()?);
         tiers::container(&mut expected["components"][0]["manifest"])["image"] = MARKUP.into();
         for component in saved["spec"]["components"].as_array_mut().into_iter().flatten() {
             assert!(component.as_object_mut().and_then(|fields| fields.remove("position")).is_some());
