@@ -144,7 +144,7 @@ impl Cluster {
 
     pub(super) fn metering(&self) -> Value {
         let load = json!({"cpu": "500m", "memory": "512Mi", "gpu": "0"});
-        let pods = |key: &AppKey| json!({"payer": {"namespace": key.namespace, "workload": key.name}, "requested": load, "used": load, "taken": load});
+        let pods = |AppKey { namespace, name }: &AppKey| json!({"namespace": namespace, "workload": name, "requested": load, "taken": load});
         let nodes = |index| {
             let pods: Value =
                 self.copies.keys().skip(index).step_by(NODES).filter(|_| self.meters_pods).map(pods).collect();
