@@ -72,7 +72,7 @@ pub struct Options {
     #[arg(long, env = "TRANSSHIP_RATE_LIMIT", value_name = "N", default_value = "50")]
     pub rate_limit: NonZeroU32,
     /// Writes a second for the routine facts of all agents. Changes beyond it wait their turn
-    #[arg(long, env = "TRANSSHIP_FACT_WRITES", value_name = "N", default_value = "2")]
+    #[arg(long, env = "TRANSSHIP_FACT_WRITES", value_name = "N", default_value = "4")]
     pub fact_writes: NonZeroU32,
     /// Post audit records here, as NDJSON
     #[arg(long, env = "TRANSSHIP_AUDIT_COLLECTOR", value_name = "URL", hide_env_values = true)]

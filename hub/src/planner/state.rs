@@ -12,12 +12,21 @@ use transship_protocol::hub::Contact;
 
 use super::{Planner, stepping::world::demand};
 
+/// Each application is judged in each cluster, and names those that are barred to it.
+const MOST_PAIRS: usize = 5_000_000;
+
 impl Planner {
-    pub fn state(&self, environment: &Environment) -> FleetState {
+    /// The error says that the environment is too large.
+    pub fn state(&self, environment: &Environment) -> Result<FleetState, String> {
         let (clusters, applications): (Vec<ClusterName>, Vec<AppKey>) = {
             let stores = self.hub.cache.read();
-            (stores.clusters.keys().cloned().collect(), stores.applications.keys().cloned().collect())
+            let clusters = stores.clusters.iter().filter(|(_, known)| known.environment == *environment);
+            let applications = stores.applications.iter().filter(|(_, it)| {
+                it.status.as_ref().and_then(|it| it.site.as_ref()).is_some_and(|site| site.environment == *environment)
+            });
+            (clusters.map(|(name, _)| name.clone()).collect(), applications.map(|(key, _)| key.clone()).collect())
         };
+        check_size(clusters.len(), applications.len())?;
         let clusters: Vec<_> = clusters.into_iter().filter_map(|name| self.cluster_state(name, environment)).collect();
         let applications = applications.iter().filter_map(|key| self.application_state(key, environment)).collect();
         let stores = self.hub.cache.read();
@@ -26,7 +35,7 @@ impl Planner {
             .filter_map(|cluster| stores.prices.get_key_value(cluster.spec.pricing.price_list.as_ref()?));
         let lists: BTreeMap<_, _> = named.collect();
         let price_lists = lists.into_iter().map(|(name, list)| (name.clone(), list.spec.clone())).collect();
-        FleetState { clusters, price_lists, applications }
+        Ok(FleetState { clusters, price_lists, applications })
     }
 
     fn cluster_state(&self, name: ClusterName, environment: &Environment) -> Option<ClusterState> {
@@ -70,5 +79,27 @@ impl Planner {
                 })
             });
         state
+    }
+}
+
+fn check_size(clusters: usize, applications: usize) -> Result<(), String> {
+    if clusters.saturating_mul(applications) <= MOST_PAIRS {
+        return Ok(());
+    }
+    Err(format!(
+        "the environment has {clusters} clusters and {applications} applications, and their product may be at most \
+         {MOST_PAIRS}; simulate it from files instead"
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_environment_whose_state_would_exhaust_the_hub_is_refused() {
+        assert!(check_size(1_000, 5_000).is_ok());
+        assert!(check_size(1_000, 5_001).unwrap_err().contains("5001 applications"));
+        assert!(check_size(usize::MAX, 2).is_err());
     }
 }

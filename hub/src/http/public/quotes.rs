@@ -84,7 +84,8 @@ pub async fn fleet(
     for resource in ["clusters", "pricelists", "placementpolicies", "applications"] {
         user.require(&hub, &["list"], Target { resource, ..ALL }).await?;
     }
-    in_turn(&hub, move || Json(planner.state(&within.environment.unwrap_or_default())).into_response()).await
+    let state = move || planner.state(&within.environment.unwrap_or_default()).map(|it| Json(it).into_response());
+    in_turn(&hub, state).await?.map_err(Refusal::bad_request)
 }
 
 #[cfg(test)]

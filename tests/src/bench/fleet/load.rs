@@ -47,6 +47,7 @@ pub async fn idle(crowd: &Crowd<'_>, report: &mut Report, window: Duration) -> R
     report.add(size, "idle_cores", spent / seconds);
     report.add(size, "idle_writes_per_s", writes.all_but(&[]) / seconds);
     report.add(size, "fact_changes_per_s", changes as f64 / seconds);
+    report.add(size, "fact_writes_per_s", writes.of("clusters") / seconds);
     report.add(size, "cleared_ms", crowd.trip().await?.as_secs_f64() * 1_000.0);
     Ok(())
 }
