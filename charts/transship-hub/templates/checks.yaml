@@ -14,6 +14,9 @@
 {{- if regexMatch "^[0-9.]*$|:" (include "hub.publicHost" .) }}
 {{- fail "an Ingress or an HTTPRoute needs publicUrl, with a host name and not an address" }}
 {{- end }}
+{{- if trimSuffix "/" (urlParse $values.publicUrl).path }}
+{{- fail "an Ingress or an HTTPRoute serves the hub at the root of its host: take the path out of publicUrl" }}
+{{- end }}
 {{- end }}
 {{- if and $values.ingress.enabled (not $tls.plainHttp) (not $values.ingress.annotations) }}
 {{- fail "an Ingress speaks plain HTTP to the hub: set tls.plainHttp=true, or ingress.annotations that make your controller use TLS" }}
@@ -24,8 +27,8 @@
 {{- if and (or $values.ingress.agentsOnly $values.httpRoute.agentsOnly) (not $values.agentService.enabled) }}
 {{- fail "agentsOnly needs agentService.enabled=true" }}
 {{- end }}
-{{- if and $values.metrics.serviceMonitor (not $values.metrics.enabled) }}
-{{- fail "metrics.serviceMonitor needs metrics.enabled=true" }}
+{{- if and (or $values.metrics.serviceMonitor $values.metrics.prometheusRule) (not $values.metrics.enabled) }}
+{{- fail "metrics.serviceMonitor and metrics.prometheusRule need metrics.enabled=true" }}
 {{- end }}
 {{- if ne (empty $values.oidc.issuer) (empty $values.oidc.clientId) }}
 {{- fail "set oidc.issuer and oidc.clientId together" }}

@@ -25,7 +25,7 @@ spec:
     matchLabels: {{- include "hub.selector" . | nindent 6 }}
       app.kubernetes.io/component: metrics
   endpoints:
-    - {port: metrics, path: /metrics}
+    - {port: metrics, path: /metrics, honorLabels: true}
 {{- end }}
 {{- if $metrics.prometheusRule }}
 ---

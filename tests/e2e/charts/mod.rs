@@ -66,6 +66,12 @@ fn wrong_values_are_refused_by_name() -> Result<()> {
             (HUB, json!({"tls": {"existingSecret": "s"}, "publicUrl": URL, "ingress": {"enabled": true}}), "plainHttp"),
             (HUB, json!({"tls": {"plainHttp": true}, "publicUrl": URL, "httpRoute": {"enabled": true}}), "parentRefs"),
             (HUB, json!({"tls": {"plainHttp": true}, "metrics": {"serviceMonitor": true}}), "metrics.enabled"),
+            (HUB, json!({"tls": {"plainHttp": true}, "metrics": {"prometheusRule": true}}), "metrics.enabled"),
+            (
+                HUB,
+                json!({"tls": {"plainHttp": true}, "publicUrl": format!("{URL}/hub"), "ingress": {"enabled": true}}),
+                "path",
+            ),
             (HUB, json!({"tls": {"plainHttp": true}, "oidc": {"issuer": URL}}), "oidc.clientId"),
             (AGENT, json!({"allNamespaces": true}), "hub.url"),
             (AGENT, json!({"hub": {"url": "http://hub.example"}, "allNamespaces": true}), "plainHttp"),
