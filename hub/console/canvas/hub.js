@@ -22,8 +22,8 @@ export function describeKind(apiVersion, kind, signal) {
 /** @param {AbortSignal} signal @returns {Promise<string[]>} */
 export const readNamespaces = (signal) => get(route('namespaces'), { signal }).then(namesIn);
 
-/** @param {AbortSignal} signal @returns {Promise<string[]>} */
-export const readClassifications = (signal) => get(route('classes'), { signal }).then(namesIn);
+/** They are only suggestions, so a user who may not list them gets none. @param {AbortSignal} signal @returns {Promise<string[]>} */
+export const readClassifications = (signal) => get(route('classes'), { signal }).then(namesIn, () => []);
 
 /** @param {string} namespace @param {string} q @param {AbortSignal} signal @returns {Promise<string[]>} */
 export function readApplications(namespace, q, signal) {

@@ -42,6 +42,12 @@ fn a_workload_is_classified_and_then_moved_after_a_preview() -> Result<()> {
             if home.clusters[0].as_str() == "cloud-a" { ("cloud-a", "cloud-b") } else { ("cloud-b", "cloud-a") };
         app.settles_in(&[home]).await?;
         browser.push("Move").await?;
+        browser.fill("[name=to]", home).await?;
+        browser.push("Preview").await?;
+        browser.sees("dialog", "Nothing would move").await?;
+        browser.lacks("dialog button", "Move to").await?;
+        browser.push("Close").await?;
+        browser.push("Move").await?;
         browser.push("Preview").await?;
         browser.sees("dialog", "The dry run passed").await?;
         browser.sees(".quote.chosen", other).await?;
@@ -115,6 +121,11 @@ fn a_cluster_is_drained_with_the_keyboard_alone_and_another_is_joined() -> Resul
         browser.sees("dialog", "kiosk has joined").await?;
         let labels = rig.api().get("/clusters/kiosk").await?.with_status(200)?["labels"].take();
         assert_eq!(json!([labels["location"], labels["tier"]]), json!(["edge", "gold"]));
+
+        rig.transship(&["revoke", "kiosk"]).await?;
+        let again = json!({"name": "kiosk", "labels": {"location": "onpremise"}});
+        let refusal = rig.api().post("/console/api/clusters", &again).await?.with_status(409)?;
+        assert!(refusal.to_string().contains("has been revoked"), "{refusal}");
         browser.is_quiet_but_for(&[409]).await
     })
 }

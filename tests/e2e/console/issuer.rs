@@ -106,7 +106,7 @@ impl State {
         ensure!(request.headers().get(header::AUTHORIZATION).is_some_and(|given| *given == basic), "invalid_client");
         let form = fields(request.body())?;
         if form["grant_type"] == "refresh_token" {
-            ensure!(form["refresh_token"] == RENEWAL, "invalid_grant");
+            ensure!(form["refresh_token"] == RENEWAL, "invalid_request");
             *self.renewals.lock() += 1;
             return Ok(json!({"id_token": self.id_token(own, None)?}));
         }

@@ -33,6 +33,8 @@ fn a_viewer_of_one_namespace_sees_only_that_and_changes_nothing() -> Result<()> 
         browser.open(&format!("/#/applications/{}", own.key())).await?;
         browser.sees("h2", "Conditions").await?;
         assert!(browser.texts(".heading .button").await?.is_empty());
+        browser.open(&format!("/#/canvas?namespace={namespace}")).await?;
+        browser.sees("main", "Draw a System").await?;
         for (page, refusal) in [
             (format!("applications/{}", foreign.key()), "get applications"),
             ("fleet".to_owned(), "list clusters"),

@@ -121,6 +121,16 @@ fn a_provider_signs_a_user_in_and_renews_the_session_on_any_replica() -> Result<
         browser.forget_cookie("__Host-transship-renewal-0").await?;
         browser.forget_cookie(TOKEN_COOKIE).await?;
         browser.sees("[role=alert]", "Your session has ended").await?;
+        let api = rig.api().at(&replica.url);
+        let spent = api.with_token(None).request(Method::GET, "/console/api/session").header("transship-console", "1");
+        let session =
+            Answer::of(spent.header(header::COOKIE, "__Host-transship-renewal-0=spent")).await?.with_status(200)?;
+        assert!(session["user"].is_null() && session["provider"].is_string(), "{session}");
+
+        let large = format!("{}{}", "# A comment.\n".repeat(8_000), include_str!("../../../examples/system.yaml"));
+        Answer::of(api.request(Method::POST, "/systems/preview?namespace=default").body(large))
+            .await?
+            .with_status(200)?;
         assert!(!replica.process.log()?.contains(issuer::SECRET));
         rig.fleet().hub().kubectl(&["delete", "clusterrolebinding/oidc"]).await?;
         browser.is_quiet_but_for(&[401]).await

@@ -26,6 +26,12 @@ function showCommand(name, { command, expires, hub }) {
     h('p', null, `Run this against that cluster. Its token is shown only now, and works once, until ${until}.`),
     !hub && notice('warn', 'The hub publishes no address. Replace https://HUB with the one that agents reach.'),
     code(command),
+    h(
+      'p',
+      null,
+      'It names the chart in a checkout of Transship. Add --set image.repository=… for the image that you built, ',
+      'or put a released chart’s address in its place.',
+    ),
     state,
   );
   dialog.classList.add('wide');

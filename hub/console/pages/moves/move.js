@@ -50,7 +50,7 @@ function draw(move) {
     ),
     figures([
       { label: 'From and to', value: way(move) },
-      { label: 'Cause', value: causeOf(move), note: move.by && `By ${move.by}` },
+      { label: 'Cause', value: causeOf(move), note: move.by && `${move.spec.abort ? 'Aborted by' : 'By'} ${move.by}` },
       { label: hasEnded(move) ? 'Took' : 'So far', value: took(move), note: ['Began ', when(move.created)] },
     ]),
     section('Steps', '', steps(move)),

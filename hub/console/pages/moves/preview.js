@@ -21,15 +21,19 @@ function request({ namespace, name }, to, dryRun) {
 
 /** @param {Key} application @param {Move} dryRun */
 function verdict(application, dryRun) {
-  const hasPassed = dryRun.phase === 'Succeeded';
+  const hasSucceeded = dryRun.phase === 'Succeeded';
+  // It also succeeds if there is nothing to do. A move to no cluster would go to the best one, unchecked.
+  if (hasSucceeded && dryRun.to.length === 0) return notice('info', 'Nothing would move: it is there already.');
+  const isUnchecked = dryRun.reason?.includes('the hub only observes');
+  if (hasSucceeded && isUnchecked) return [notice('info', prose(dryRun.reason ?? '')), quotes(dryRun)];
   const act = async () => go(href('moves', application.namespace, (await request(application, dryRun.to, false)).name));
   return [
-    hasPassed
+    hasSucceeded
       ? notice('good', h('strong', null, 'The dry run passed. '), 'Nothing has been changed.')
       : notice('bad', h('strong', null, 'It cannot move: '), prose(dryRun.reason ?? '')),
     findings(dryRun),
     quotes(dryRun),
-    hasPassed && form({ verb: `Move to ${dryRun.to.join(', ')}`, act }),
+    hasSucceeded && form({ verb: `Move to ${dryRun.to.join(', ')}`, act }),
   ];
 }
 

@@ -17,7 +17,10 @@ use axum::{
 use tokio::sync::watch;
 use transship_api::{limits, wire};
 
-use super::{Refusal, agents::snapshots::SEALED_BYTES, body, caller::Caller, mover::Mover, tls::PEER_NAME};
+use super::{
+    Refusal, agents::snapshots::SEALED_BYTES, body, caller::Caller, mover::Mover, public::system_preview,
+    tls::PEER_NAME,
+};
 use crate::{
     hub::{Hub, Leader},
     planner::Planner,
@@ -117,6 +120,7 @@ pub async fn unless_planning(State(hub): State<Arc<Hub>>, request: Request, next
             (SEALED_BYTES, Some(hub.gate.snapshot_turn().await?))
         }
         Caller::Agent(_) => (limits::AGENT_MESSAGE_BYTES, None),
+        Caller::User(_) if parts.uri.path() == system_preview::PATH => (system_preview::BODY_BYTES, None),
         Caller::User(_) => (limits::EVENT_BYTES, None),
     };
     let body = body::bytes(body, limit).await?;

@@ -31,7 +31,7 @@ use crate::{
 
 pub const PATH: &str = "/systems/preview";
 /// About what the API server stores of one object.
-const BODY_BYTES: usize = 1 << 20;
+pub const BODY_BYTES: usize = 1 << 20;
 /// With its aliases written out.
 const VALUE_BYTES: usize = 8 << 20;
 /// Private clusters are waited for this often and this long.

@@ -81,6 +81,10 @@ pub async fn join(State(hub): State<Arc<Hub>>, actor: Actor, body: Body) -> Resu
         if present.is_some_and(|present| present.identity().is_some()) {
             return Err(Refusal::conflict(format!("{name} has joined already; choose another name")));
         }
+        if present.is_some_and(|present| present.registered().is_some()) {
+            let advice = "choose another name, or let it back in with `transship join`";
+            return Err(Refusal::conflict(format!("{name} has been revoked or forgotten; {advice}")));
+        }
         invite.patch(present).map_err(|error| Refusal::conflict(error.to_string()))
     };
     edit(&hub, &actor, &name, "", decide).await?;

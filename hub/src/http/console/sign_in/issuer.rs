@@ -132,9 +132,11 @@ async fn ask<T: DeserializeOwned>(request: RequestBuilder) -> Result<T, Refusal>
     match json["error"].as_str().map(str::to_owned) {
         // The decoder's message may quote a token.
         None if status.is_success() => serde_json::from_value(json).map_err(|_| failed("its answer cannot be read")),
-        Some(error) if error == "invalid_grant" => {
-            Err(Refusal::unauthorized("this sign-in has run out; sign in again"))
-        }
+        // Providers differ in the error that they give for a grant that has run out.
+        Some(error) if matches!(status.as_u16(), 400 | 401) => Err(Refusal::unauthorized(format!(
+            "the identity provider refused this sign-in with {}; sign in again, or check the hub's client there",
+            shorten(&error, 100)
+        ))),
         error => Err(failed(format!("it answered {status} {}", shorten(&error.unwrap_or_default(), 100)))),
     }
 }

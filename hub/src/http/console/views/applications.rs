@@ -10,8 +10,10 @@ use futures::future::join_all;
 use serde::Serialize;
 use serde_json::{Value, json};
 use transship_api::{
-    AppKey, listed,
-    resources::{Application, Classification, Site},
+    AppKey,
+    ledger::Why,
+    listed,
+    resources::{Application, CLEARED, Classification, READY, Site},
     wire::ApplicationAnswer,
 };
 
@@ -44,7 +46,7 @@ struct Row {
     answer: ApplicationAnswer,
     site: Option<Site>,
     restricted: bool,
-    /// Its classification forbids some clusters, so that being cleared says something.
+    /// Its classification forbids some clusters, or is in doubt, so that being cleared says something.
     limited: bool,
     blocked: bool,
     /// The Migration that has not ended.
@@ -53,17 +55,24 @@ struct Row {
 
 impl Row {
     fn new(stores: &Stores, key: &AppKey, application: &Application, stored: Option<&Classification>) -> Self {
-        let answer = ApplicationAnswer::new(Some(application), stored);
+        let mut answer = ApplicationAnswer::new(Some(application), stored);
+        let condition = |kind| application.status.as_ref()?.conditions.get(kind);
+        let is_in_doubt =
+            condition(CLEARED).is_some_and(|it| [Why::Frozen, Why::UnknownClassification].contains(&it.reason));
         let class = answer.classification.as_ref().map(|word| stores.resolve_class(word));
         let held = application.ledger().and_then(|ledger| ledger.governing());
         let named = class.as_ref().and_then(|class| class.as_ref().ok());
         let policies: Vec<_> = named.into_iter().chain(held).filter_map(|class| stores.rules.get(class)).collect();
         let moving = application.ledger().and_then(|ledger| ledger.moving());
+        let limited = is_in_doubt || matches!(class, Some(Err(_))) || policies.iter().any(|it| it.allowed.is_some());
+        if let Some(ready) = condition(READY).filter(|_| !limited && !answer.ready) {
+            answer.reason.clone_from(&ready.message);
+        }
         Self {
             key: key.clone(),
             site: application.status.as_ref().and_then(|status| status.site.clone()),
             restricted: policies.iter().any(|policy| policy.restricted),
-            limited: matches!(class, Some(Err(_))) || policies.iter().any(|policy| policy.allowed.is_some()),
+            limited,
             blocked: moving.is_some_and(|moving| moving.blocked),
             migration: moving.map(|moving| moving.name.clone()),
             answer,
