@@ -40,7 +40,8 @@ fn everything(chart: &str) -> Value {
 
 fn find<'a>(objects: &'a [Value], kind: &str, name: &Value) -> &'a Value {
     let found = objects.iter().find(|it| it["kind"] == kind && it["metadata"]["name"] == *name);
-    found.unwrap_or_else(|| panic!("there is no {kind} {name}"))
+    assert!(found.is_some(), "there is no {kind} {name}");
+    found.unwrap_or(&Value::Null)
 }
 
 fn list(value: &Value) -> impl Iterator<Item = &Value> {

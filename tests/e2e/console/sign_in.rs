@@ -2,7 +2,7 @@
 
 use std::{fs, sync::Arc};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 use http::{Method, Response, header};
 use serde_json::json;
 use transship_tests::{
@@ -114,7 +114,7 @@ fn a_provider_signs_a_user_in_and_renews_the_session_on_any_replica() -> Result<
         browser.lacks("button", "Join a cluster").await?;
 
         browser.forget_cookie(TOKEN_COOKIE).await?;
-        eventually("a renewal", async || Ok(ensure!(issuer.renewals() > 0, "there was none"))).await?;
+        eventually("a renewal", async || (issuer.renewals() > 0).then_some(()).context("there was none")).await?;
         browser.fill("[type=search]", "cloud-b").await?;
         browser.sees("tbody tr", "cloud-b").await?;
 

@@ -114,7 +114,7 @@ fn a_forbidden_component_takes_along_what_cannot_part_or_else_stays() {
     let here = Choice { stays: true, ..Choice::default() };
     let there = Choice { cluster: 1, needs_room: true, ..Choice::default() };
     let plan = |caller: Vec<Choice>, free: Option<u64>| {
-        let routes = free.map(|free| ((0, 1), Route { free, ..Route::default() })).into_iter().collect();
+        let routes = free.map(|free| ((0, 1), Route { free, prices: [Some(0); 2] })).into_iter().collect();
         let choices = vec![caller, vec![Choice { forbidden: true, ..here }, there], vec![here, there]];
         let flows = vec![Flow { from: 0, to: 1, sent: 10, replies: 5 }];
         Problem { choices, flows, routes, nodes: &|_, set| Some(Some(set.count_ones().into())) }.solve().unwrap().1
