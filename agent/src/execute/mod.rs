@@ -4,6 +4,7 @@ mod actions;
 mod arrival;
 mod delete;
 mod observe;
+mod rounds;
 mod seal;
 mod sight;
 mod signposts;
@@ -19,6 +20,7 @@ use std::{
 
 use kube::{Client, ResourceExt};
 use parking_lot::Mutex;
+use rounds::Rounds;
 use slot::Slot;
 use tracing::Instrument;
 use transship_api::{
@@ -49,6 +51,7 @@ pub struct Executor {
     mover_image: Option<MoverImage>,
     tracker: Tracker,
     queue: Queue<AppKey>,
+    rounds: Rounds,
     /// The ids of the moves that the present orders serve, for the log.
     moves: Mutex<BTreeMap<AppKey, String>>,
     slots: Mutex<BTreeMap<Namespace, Neighbours>>,
@@ -81,6 +84,7 @@ impl Executor {
             outbox: Arc::default(),
             tracker: Tracker::new(private),
             queue: Queue::default(),
+            rounds: Rounds::default(),
             moves: Mutex::default(),
             slots: Mutex::default(),
         }

@@ -16,6 +16,7 @@ use transship_snapshot::DigestKey;
 use super::{
     Executor,
     observe::Observer,
+    rounds::Rounds,
     slot::{Interest, Memory, News, Received, Slot},
 };
 use crate::{
@@ -26,10 +27,7 @@ use crate::{
     pods::{Awaited, Owners},
 };
 
-/// How often everything is read and probed afresh. It finds what no watch shows: an edited ConfigMap or Secret, a
-/// guard that was removed, an API server that is gone.
-const RESYNC: Duration = Duration::from_secs(15);
-/// The same for a record that has outlived its order and its namespace. An order or a workload ends the pause at once.
+/// How often a record that has outlived its order and its namespace is looked at. An order or a workload ends the pause at once.
 const DORMANT: Duration = Duration::from_secs(3_600);
 /// While pods start or end, each changes its workload's status several times. Reading the copy at every change would
 /// take the API server from the controllers, so it is read this often, and at once when the last pod is done.
@@ -110,7 +108,8 @@ fn lull(executor: &Executor, application: &AppKey, slot: &Slot, memory: &Memory)
 impl Step<'_> {
     async fn load(&mut self) -> Result<(), Failure> {
         if self.memory.resync_at <= Instant::now() {
-            self.memory.resync_at = Instant::now() + RESYNC.mul_f64(0.8 + 0.4 * fastrand::f64());
+            let want = self.memory.holding.as_ref().map(|holding| &holding.spec.record.standing.want);
+            self.memory.resync_at = self.executor.rounds.next(want, Instant::now());
             self.memory.sight.resync();
             (self.memory.loaded, self.memory.confirmed) = (false, None);
             self.drop_unordered_snapshot();
@@ -338,7 +337,7 @@ impl Step<'_> {
                     Pace::Soon => self.memory.waits.next_pause(),
                     Pace::Resync => {
                         self.memory.waits.reset();
-                        RESYNC.saturating_mul(2)
+                        Duration::MAX
                     }
                 }
             }
@@ -353,6 +352,7 @@ impl Step<'_> {
                 self.memory.retries.next_pause()
             }
         };
+        self.memory.resync_at = Rounds::hasten(self.memory.resync_at, &self.spec.record.standing.want, Instant::now());
         let pause =
             pause.min(self.until_deadline()).min(self.memory.resync_at.saturating_duration_since(Instant::now()));
         self.memory.due = Instant::now() + pause;
