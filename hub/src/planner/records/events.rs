@@ -1,8 +1,13 @@
 //! Kubernetes Events and log lines for every decision and step. They are a courtesy: under load some are dropped.
 
+use std::time::Duration;
+
 use k8s_openapi::{api::events::v1::Event, apimachinery::pkg::apis::meta::v1::MicroTime};
 use kube::{Api, Client, Resource, ResourceExt, api::ObjectMeta};
-use tokio::sync::{Mutex, mpsc};
+use tokio::{
+    sync::{Mutex, mpsc},
+    time::{Instant, sleep_until},
+};
 use transship_api::{
     AppKey,
     ledger::{Ledger, Move, Step},
@@ -15,12 +20,14 @@ use transship_runtime::{call, move_span, now};
 use crate::{cache::as_hub, hub::MANAGER};
 
 const QUEUE: usize = 4_096;
+/// The step that an Event tells of gets the API server first.
+const DELAY: Duration = Duration::from_millis(500);
 /// An Event's note may have 1 kB.
 const NOTE_BYTES: usize = 1_000;
 
 pub struct Events {
-    sender: mpsc::Sender<Event>,
-    receiver: Mutex<mpsc::Receiver<Event>>,
+    sender: mpsc::Sender<(Instant, Event)>,
+    receiver: Mutex<mpsc::Receiver<(Instant, Event)>>,
 }
 
 impl Events {
@@ -61,7 +68,7 @@ impl Events {
     pub fn push(&self, key: &AppKey, application: &Application, reason: String, mut note: String, warning: bool) {
         tracing::info!(application = %key, reason, "{}", note.replace(char::is_control, " "));
         note.truncate(note.floor_char_boundary(NOTE_BYTES));
-        let _ = self.sender.try_send(Event {
+        let event = Event {
             metadata: ObjectMeta {
                 namespace: Some(key.namespace.to_string()),
                 generate_name: Some(format!("{}-", key.name)),
@@ -76,12 +83,14 @@ impl Events {
             reporting_controller: Some("transship.dev/hub".to_owned()),
             reporting_instance: Some(MANAGER.to_owned()),
             ..Event::default()
-        });
+        };
+        let _ = self.sender.try_send((Instant::now() + DELAY, event));
     }
 
     pub async fn send(&self, client: &Client) {
         let mut receiver = self.receiver.lock().await;
-        while let Some(event) = receiver.recv().await {
+        while let Some((due, event)) = receiver.recv().await {
+            sleep_until(due).await;
             let events = Api::<Event>::namespaced(client.clone(), &event.namespace().unwrap_or_default());
             if let Err(error) = call(events.create(&as_hub(), &event)).await {
                 tracing::debug!(%error, "an Event could not be created");

@@ -134,6 +134,18 @@ pub async fn drain(rig: &Rig, report: &mut Report, size: usize, count: usize) ->
     let adopt =
         async |it: &String| eventually("an adoption", async || api.classify(it, web::NAME, "NC").await).await.map(drop);
     each().try_for_each_concurrent(AT_ONCE / 2, adopt).await?;
+    within(DRAIN_PATIENCE, "the applications to rest", async || {
+        sleep(REST).await;
+        let each_rests = each().try_for_each(async |namespace| {
+            let application =
+                Api::<Application>::namespaced(rig.fleet().hub().client(), namespace).get(web::NAME).await?;
+            let status = application.status.unwrap_or_default();
+            ensure!(status.conditions.holds(resources::MOVABLE) && status.journal.is_empty(), "{namespace} does not");
+            Ok(())
+        });
+        each_rests.await
+    })
+    .await?;
     sleep(RECORDS_FOLLOW_WITHIN).await;
     let taint = Patch::Merge(json!({"spec": {"taints": [{"key": resources::DRAINING, "effect": "NoExecute"}]}}));
     let (began, any) = (Instant::now(), ListParams::default().limit(1));
