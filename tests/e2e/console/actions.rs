@@ -1,10 +1,12 @@
 //! What users do in the console, and its effect on the real clusters.
 
 use anyhow::{Context, Result, ensure};
+use http::Method;
 use serde_json::json;
 use transship_api::resources::AuditKind;
 use transship_tests::{
     browser::{Browser, key},
+    hub_api::Answer,
     rig,
     wait::eventually,
 };
@@ -116,7 +118,9 @@ fn a_cluster_is_drained_with_the_keyboard_alone_and_another_is_joined() -> Resul
         let token = command.split_whitespace().find_map(|word| word.strip_prefix("joinToken=")).context("no token")?;
         let agent = Joiner::new("kiosk")?;
         agent.join(rig, token, "kiosk").await?.with_status(204)?;
-        agent.api(rig)?.get(&format!("{}?boot=1", transship_api::wire::ORDERS)).await?.with_status(200)?;
+        let (api, facts) = (agent.api(rig)?, json!({"dynamicFacts": {"nodeCount": 1}}));
+        Answer::of(api.request(Method::PATCH, "/clusters/kiosk").json(&facts)).await?.with_status(200)?;
+        api.get(&format!("{}?boot=1", transship_api::wire::ORDERS)).await?.with_status(200)?;
 
         browser.sees("dialog", "kiosk has joined").await?;
         let labels = rig.api().get("/clusters/kiosk").await?.with_status(200)?["labels"].take();

@@ -134,7 +134,7 @@ async fn audit_and_systems(browser: &Browser) -> Result<()> {
     browser.push("Older").await?;
     browser.sees(".pager [aria-disabled=false]", "Newest").await?;
     browser.fill("[type=search]", "payments ledger sent").await?;
-    browser.sees("tbody tr", "sent the classification C").await?;
+    browser.sees("tbody tr", "sent the classification classified").await?;
     browser.click_text("nav a", "Systems").await?;
     browser.sees("h1", "Systems").await?;
     browser.sees("a[href='#/canvas']", "Draw a System").await?;

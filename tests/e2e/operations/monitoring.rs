@@ -124,7 +124,11 @@ fn prometheus_gets_what_the_alerts_and_the_dashboard_need_and_sees_an_overdue_st
         app.settles_in(&["onprem"]).await?;
         holds(r#"transship_moves_total{cause="Residency",ending="Succeeded"} == 1"#).await?;
         holds("transship_time_to_cleared_seconds_count == 1 and transship_time_to_cleared_seconds_sum > 0").await?;
-        holds("transship_agent_connected == 1 and on () transship_stops_overdue == 0").await?;
+        holds("transship_agent_connected == 1").await?;
+        // Earlier tests may have left overdue stops of their own.
+        let are_counted =
+            "transship_stops_overdue == on () (count(transship_application_stop_overdue_seconds) or vector(0))";
+        holds(are_counted).await?;
         for stray in ["/clusters/stray-1", "/stray-2"] {
             rig.api().get(stray).await?.with_status(404)?;
         }
@@ -134,7 +138,7 @@ fn prometheus_gets_what_the_alerts_and_the_dashboard_need_and_sees_an_overdue_st
 
         let overdue =
             format!(r#"transship_application_stop_overdue_seconds{{application="{}",cluster="onprem"}}"#, app.key());
-        holds(&format!("{overdue} > 0")).await?;
+        holds(&format!("{overdue} > 0 and on () {are_counted}")).await?;
         holds(r#"ALERTS{alertname="TransshipMoveBlocked"}"#).await?;
         holds(r#"ALERTS{alertname="TransshipAgentDisconnected"}"#).await?;
         let served = [scrape(of_hub).await?, scrape(of_agent).await?];
@@ -160,6 +164,6 @@ fn prometheus_gets_what_the_alerts_and_the_dashboard_need_and_sees_an_overdue_st
         }
 
         agent.tap.heal();
-        holds(&format!("absent({overdue}) and on () transship_stops_overdue == 0")).await
+        holds(&format!("absent({overdue}) and on () {are_counted}")).await
     })
 }

@@ -52,6 +52,8 @@ fn table(bound: &Subject<'_>, foreign: &Subject<'_>, own: &Joiner) -> Result<Vec
     let (facts, keys) = (json!({"dynamicFacts": {"tried": true}}), json!(own.keys()?));
     let uninvited = json!({"token": format!("edge.{}", "0".repeat(64)), "clusterUid": "edge", "keys": keys});
     let unknown_site = format!("{}?site=nowhere&against=nothing", wire::MAKE_OR_BUY);
+    let (preview, system) = ("/systems/preview", json!(include_str!("../../../examples/system.yaml")));
+    let (schemas, schema) = (format!("{}/{{digest}}", wire::SCHEMAS), format!("{}/unlisted", wire::SCHEMAS));
     Ok(vec![
         get("/", OPEN),
         get("/healthz", OPEN),
@@ -72,6 +74,9 @@ fn table(bound: &Subject<'_>, foreign: &Subject<'_>, own: &Joiner) -> Result<Vec
         get(wire::COST, READERS),
         get(wire::SAVINGS, READERS),
         at(Method::GET, wire::MAKE_OR_BUY, &unknown_site, None, [401, 401, 403, 403, 404, 404, 403, 403, 401]),
+        get("/catalogue", READERS),
+        at(Method::GET, "/catalogue/{kind}", "/catalogue/Deployment.apps", None, READERS),
+        at(Method::POST, preview, &format!("{preview}?namespace={}", foreign.namespace), Some(system), READERS),
         post("/classifications", bound.event("NC"), [401, 401, 403, 202, 403, 202, 403, 403, 401]),
         post("/classifications", foreign.event("NC"), [401, 401, 403, 403, 403, 202, 403, 403, 401]),
         read(bound, [401, 401, 403, 200, 200, 200, 403, 403, 401]),
@@ -84,6 +89,9 @@ fn table(bound: &Subject<'_>, foreign: &Subject<'_>, own: &Joiner) -> Result<Vec
         post(wire::REPORTS, json!({"session": "ended", "serial": 1, "reports": []}), agents(409, 409)),
         post(wire::ROOM, json!({"session": "ended", "serial": 1, "nodes": {}}), agents(409, 409)),
         post(wire::BIDS, json!({"session": "ended", "bids": []}), agents(409, 409)),
+        post(wire::SYSTEM_REPORTS, json!({"session": "ended", "serial": 1, "reports": []}), agents(409, 409)),
+        post(wire::SCHEMAS, json!({"digests": []}), agents(200, 200)),
+        at(Method::PUT, &schemas, &schema, Some(json!({})), agents(409, 409)),
         at(Method::PUT, wire::METERING, wire::METERING, Some(json!({})), agents(204, 204)),
         at(Method::GET, &snapshots, &snapshot, None, agents(403, 403)),
         at(Method::PUT, &snapshots, &snapshot, Some(json!({})), agents(403, 403)),
