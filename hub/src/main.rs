@@ -21,6 +21,10 @@ use std::{io::Write, process::ExitCode};
 
 use options::{Command, Invocation};
 
+/// It gives back what a wave of connections has used, which the C library's allocator keeps.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[tokio::main]
 async fn main() -> ExitCode {
     transship_runtime::finish(match transship_runtime::arguments() {
