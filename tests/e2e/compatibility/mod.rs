@@ -17,7 +17,7 @@ use crate::joiner::Joiner;
 const RELEASES: &str = "tests/e2e/compatibility/releases";
 
 /// The objects in the recordings whose keys are names, or an enum's variants, and not fields.
-const NOT_STRUCTS: [&str; 4] = ["nodes", "requests", "allocatable", "free"];
+const NOT_STRUCTS: [&str; 5] = ["nodes", "labels", "requests", "allocatable", "free"];
 
 fn recorded() -> Result<Vec<(String, Value)>> {
     let mut messages = Vec::new();
