@@ -128,7 +128,11 @@ fn prometheus_gets_what_the_alerts_and_the_dashboard_need_and_sees_an_overdue_st
         // Earlier tests may have left overdue stops of their own.
         let are_counted =
             "transship_stops_overdue == on () (count(transship_application_stop_overdue_seconds) or vector(0))";
-        holds(are_counted).await?;
+        let overdue =
+            format!(r#"transship_application_stop_overdue_seconds{{application="{}",cluster="onprem"}}"#, app.key());
+        let own = format!(r#"transship_application_stop_overdue_seconds{{application="{}"}}"#, app.key());
+        let is_on_time = format!("absent({own}) and on () {are_counted}");
+        holds(&is_on_time).await?;
         for stray in ["/clusters/stray-1", "/stray-2"] {
             rig.api().get(stray).await?.with_status(404)?;
         }
@@ -136,8 +140,6 @@ fn prometheus_gets_what_the_alerts_and_the_dashboard_need_and_sees_an_overdue_st
         agent.tap.partition();
         app.send(class).await?;
 
-        let overdue =
-            format!(r#"transship_application_stop_overdue_seconds{{application="{}",cluster="onprem"}}"#, app.key());
         holds(&format!("{overdue} > 0 and on () {are_counted}")).await?;
         holds(r#"ALERTS{alertname="TransshipMoveBlocked"}"#).await?;
         holds(r#"ALERTS{alertname="TransshipAgentDisconnected"}"#).await?;
@@ -164,6 +166,6 @@ fn prometheus_gets_what_the_alerts_and_the_dashboard_need_and_sees_an_overdue_st
         }
 
         agent.tap.heal();
-        holds(&format!("absent({overdue}) and on () {are_counted}")).await
+        holds(&is_on_time).await
     })
 }
