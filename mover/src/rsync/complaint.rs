@@ -25,7 +25,9 @@ const PASSING: [Errno; 13] = [
 pub fn fatal(line: &str, folder: &str, place: &str) -> Option<String> {
     let (words, number) = line.strip_prefix("rsync: ")?.strip_suffix(')')?.rsplit_once(" (")?;
     let number: i32 = number.parse().ok()?;
-    if PASSING.iter().any(|errno| errno.raw_os_error() == number) {
+    // Only a folder has a default ACL, and asking a file that has just taken its place is "denied".
+    let is_no_folder = number == Errno::ACCESS.raw_os_error() && words.contains(", ACL_TYPE_DEFAULT): ");
+    if is_no_folder || PASSING.iter().any(|errno| errno.raw_os_error() == number) {
         return None;
     }
     let (action, cause) = words.rsplit_once(": ")?;
@@ -56,4 +58,18 @@ fn unescape(mut text: &str) -> Vec<u8> {
     }
     bytes.extend_from_slice(text.as_bytes());
     bytes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_that_becomes_a_file_is_no_failure_and_a_real_denial_is() {
+        let is_fatal = |kind: &str| {
+            let line = format!("rsync: [sender] get_acl: sys_acl_get_file(data/6, {kind}): Permission denied (13)");
+            fatal(&line, "/volumes", "the source").is_some()
+        };
+        assert_eq!(["ACL_TYPE_DEFAULT", "ACL_TYPE_ACCESS"].map(is_fatal), [false, true]);
+    }
 }
