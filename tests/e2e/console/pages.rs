@@ -29,7 +29,7 @@ fn every_page_shows_what_the_fleet_does() -> Result<()> {
         appearance(&browser).await?;
         browser.is_quiet_but_for(&[]).await?;
 
-        showcase.close(rig).await?;
+        drop(showcase);
         browser.click_text("nav a", "Fleet").await?;
         browser.sees("h1", "Fleet").await?;
         rig.hub().process.kill();

@@ -9,7 +9,7 @@ use tokio::{sync::watch, task::JoinSet};
 use transship_api::{AppKey, resources::Site};
 use transship_tests::{
     bench::simulated::{Activity, Agent, Cluster, Link, Network, usual_copy},
-    rig::Rig,
+    rig::{Rig, TEST_LABEL},
 };
 
 use crate::moves::choice::set_spec;
@@ -29,10 +29,9 @@ const TEAMS: [&str; 6] = ["shop", "media", "depot", "freight", "health", "paymen
 const NAMES: &str = "api auth billing cache catalog checkout events gateway invoices ledger mail orders reports \
     search sessions tracking worker";
 
-/// Its agents run until it is dropped.
+/// Its agents run until it is dropped, and its applications stay until the rig is restored.
 pub struct Showcase {
     _running: (JoinSet<Result<()>>, watch::Sender<Activity>),
-    namespaces: Vec<String>,
 }
 
 fn object(kind: &str, name: &str, spec: Value) -> String {
@@ -52,7 +51,7 @@ impl Showcase {
         try_join_all(real.map(|name| set_spec(rig, name, json!({"pricing": pricing(name.starts_with("cloud"))}))))
             .await?;
 
-        let (mut running, activity, mut namespaces) = (JoinSet::new(), watch::Sender::new(Activity::None), Vec::new());
+        let (mut running, activity) = (JoinSet::new(), watch::Sender::new(Activity::None));
         for ((name, location, region, applications), team) in CLUSTERS.into_iter().zip(TEAMS) {
             let (mut cluster, mut declared) = (Cluster::default(), String::new());
             cluster.meters_pods = true;
@@ -68,16 +67,11 @@ impl Showcase {
             running.spawn(agent.run(activity.subscribe()));
             rig.reported(name, team, "api").await?;
             let site = Site { environment: ENVIRONMENT.parse()?, namespace: team.parse()? };
-            let metadata = json!({"name": site.hub_namespace()?, "labels": site.labels()});
+            let mut metadata = json!({"name": site.hub_namespace()?, "labels": site.labels()});
+            metadata["labels"][TEST_LABEL] = json!("true");
             let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata});
             hub.apply(site.hub_namespace()?.as_str(), &format!("{namespace}{declared}")).await?;
-            namespaces.push(site.hub_namespace()?.to_string());
         }
-        Ok(Self { _running: (running, activity), namespaces })
-    }
-
-    pub async fn close(self, rig: &Rig) -> Result<()> {
-        let arguments = ["delete", "namespaces"].into_iter().chain(self.namespaces.iter().map(String::as_str));
-        rig.fleet().hub().kubectl(&Vec::from_iter(arguments)).await.map(drop)
+        Ok(Self { _running: (running, activity) })
     }
 }

@@ -125,13 +125,12 @@ fn prometheus_gets_what_the_alerts_and_the_dashboard_need_and_sees_an_overdue_st
         holds(r#"transship_moves_total{cause="Residency",ending="Succeeded"} == 1"#).await?;
         holds("transship_time_to_cleared_seconds_count == 1 and transship_time_to_cleared_seconds_sum > 0").await?;
         holds("transship_agent_connected == 1").await?;
-        // Earlier tests may have left overdue stops of their own.
         let are_counted =
             "transship_stops_overdue == on () (count(transship_application_stop_overdue_seconds) or vector(0))";
         let overdue =
             format!(r#"transship_application_stop_overdue_seconds{{application="{}",cluster="onprem"}}"#, app.key());
         let own = format!(r#"transship_application_stop_overdue_seconds{{application="{}"}}"#, app.key());
-        let is_on_time = format!("absent({own}) and on () {are_counted}");
+        let is_on_time = format!("absent({own}) and on () transship_stops_overdue == 0");
         holds(&is_on_time).await?;
         for stray in ["/clusters/stray-1", "/stray-2"] {
             rig.api().get(stray).await?.with_status(404)?;

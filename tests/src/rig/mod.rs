@@ -23,7 +23,7 @@ mod turns;
 pub use connect_proxy::ConnectProxy;
 pub use install::{join, reported};
 pub use lease::{exclusive, exclusive_fleet, shared, shared_fleet};
-pub use namespace::TestNamespace;
+pub use namespace::{TEST_LABEL, TestNamespace};
 pub use service::{Launch, Service};
 pub use tap::{Exchange, Fault, Tap, Trap};
 
@@ -185,6 +185,7 @@ impl Rig {
         self.hub().process.reset().await?;
         self.baseline.restore(self.fleet.hub()).await?;
         self.hub().process.start()?;
+        self.fleet.hub().kubectl(&["delete", "namespaces", "--selector", TEST_LABEL]).await?;
         self.connect_agents().await
     }
 

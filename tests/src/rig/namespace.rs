@@ -10,7 +10,8 @@ use kube::{
 use serde_json::json;
 use std::{fmt, ops::Deref};
 
-pub(super) const LABEL: &str = "fleet.transship.dev/test";
+/// On the namespaces that tests make. Restoring the rig deletes those in the hub.
+pub const TEST_LABEL: &str = "fleet.transship.dev/test";
 
 /// A name that exists in every member. It is deleted on drop, so that finished tests leave no pods behind.
 pub struct TestNamespace {
@@ -23,7 +24,7 @@ impl TestNamespace {
     /// The name is `prefix` with a random ending.
     pub async fn create(fleet: &Fleet, prefix: &str) -> Result<Self> {
         let name = format!("{prefix}-{:06x}", fastrand::u32(..1 << 24));
-        let label = Patch::Merge(json!({"metadata": {"labels": {LABEL: "true"}}}));
+        let label = Patch::Merge(json!({"metadata": {"labels": {TEST_LABEL: "true"}}}));
         let each = fleet.members().iter().map(async |cluster| {
             cluster.create_namespace(&name).await?;
             anyhow::Ok(Api::<Namespace>::all(cluster.client()).patch(&name, &PatchParams::default(), &label).await?)
