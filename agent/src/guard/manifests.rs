@@ -55,7 +55,8 @@ const VARIABLES: [(&str, &str); 11] = [
     // A controller that heals a halt at once would keep the old pods alive.
     (
         "revives",
-        "'transship.dev/halted' in dyn(oldObject).metadata.?annotations.orValue({}) && (variables.kind == 'CronJob' \
+        "('transship.dev/halted' in dyn(oldObject).metadata.?labels.orValue({}) \
+         || 'transship.dev/halted' in dyn(oldObject).metadata.?annotations.orValue({})) && (variables.kind == 'CronJob' \
          ? dyn(oldObject).spec.?suspend.orValue(false) && !dyn(object).spec.?suspend.orValue(false) \
          : dyn(oldObject).spec.?replicas.orValue(1) == 0 && dyn(object).spec.?replicas.orValue(1) > 0)",
     ),

@@ -148,5 +148,5 @@ spec:
       + variables.labels['pod-template-hash']) || (o.kind == 'Job' &&
       o.name.startsWith(n + '-') && o.name.substring(size(n)).matches('^-[0-9]{8,}$'))))
     name: byOwner
-  - expression: "'transship.dev/halted' in dyn(oldObject).metadata.?annotations.orValue({}) && (variables.kind == 'CronJob' ? dyn(oldObject).spec.?suspend.orValue(false) && !dyn(object).spec.?suspend.orValue(false) : dyn(oldObject).spec.?replicas.orValue(1) == 0 && dyn(object).spec.?replicas.orValue(1) > 0)"
+  - expression: "('transship.dev/halted' in dyn(oldObject).metadata.?labels.orValue({}) || 'transship.dev/halted' in dyn(oldObject).metadata.?annotations.orValue({})) && (variables.kind == 'CronJob' ? dyn(oldObject).spec.?suspend.orValue(false) && !dyn(object).spec.?suspend.orValue(false) : dyn(oldObject).spec.?replicas.orValue(1) == 0 && dyn(object).spec.?replicas.orValue(1) > 0)"
     name: revives

@@ -1,4 +1,4 @@
-//! Stopping a workload reversibly. One merge patch sets the stopped value and saves the old one in an annotation.
+//! Stopping a workload reversibly. One merge patch sets the stopped value and saves the old one in a mark.
 
 use serde_json::{Value, json};
 
@@ -18,26 +18,37 @@ pub enum Halting {
     AwaitClaims,
 }
 
-/// A field manager's entry, less the annotation that a halt [under its name](Object::halts_as) has added.
+/// A field manager's entry, less the label that a halt [under its name](Object::halts_as) has added.
 pub(crate) fn without_halt(mut entry: Value) -> Value {
-    if let Some(Value::Object(annotations)) = entry.pointer_mut("/fieldsV1/f:metadata/f:annotations")
-        && annotations.len() > 1
+    if let Some(Value::Object(labels)) = entry.pointer_mut("/fieldsV1/f:metadata/f:labels")
+        && labels.len() > 1
     {
-        annotations.remove(&format!("f:{HALTED}"));
+        labels.remove(&format!("f:{HALTED}"));
     }
     entry
 }
 
 impl Object {
     /// The field manager under whose name a Deployment can be halted so that no field changes hands: the only one of
-    /// its replicas, if that writes by plain updates and has annotations, as `kubectl apply` and Helm 3 do.
+    /// its replicas, if that writes by plain updates and has labels, as `kubectl apply` and Helm 3 do.
     pub fn halts_as(&self) -> Option<&str> {
         let entries = items(self.at("/metadata/managedFields"));
         let mut owners = entries.filter(|entry| entry["fieldsV1"]["f:spec"]["f:replicas"].is_object());
         let only = owners.next().filter(|_| self.kind() == Kind::Deployment && owners.next().is_none())?;
-        let annotations = only["fieldsV1"]["f:metadata"]["f:annotations"].as_object()?;
+        let labels = only["fieldsV1"]["f:metadata"]["f:labels"].as_object()?;
         let is_plain = only["operation"] == "Update" && only["subresource"].is_null();
-        only["manager"].as_str().filter(|_| is_plain && only["apiVersion"] == "apps/v1" && !annotations.is_empty())
+        only["manager"].as_str().filter(|_| is_plain && only["apiVersion"] == "apps/v1" && !labels.is_empty())
+    }
+
+    /// Where the mark of a halt is. A Deployment's annotations are copied to its ReplicaSet, which holds the stop up by
+    /// two more writes.
+    fn marked_in(&self) -> &'static str {
+        if self.kind() == Kind::Deployment { "labels" } else { "annotations" }
+    }
+
+    /// An older agent has marked a Deployment with the annotation too.
+    fn halt_mark(&self) -> Option<&str> {
+        self.at("/metadata")[self.marked_in()][HALTED].as_str().or(self.annotation(HALTED))
     }
 
     fn has_stopped_value(&self) -> bool {
@@ -51,7 +62,7 @@ impl Object {
 
     /// Whether Transship stopped it and nobody has revived it since.
     pub fn is_halted(&self) -> bool {
-        self.is_saved() || (self.annotation(HALTED).is_some() && self.has_stopped_value())
+        self.is_saved() || (self.halt_mark().is_some() && self.has_stopped_value())
     }
 
     /// `claims` are those of the namespace. Only a StatefulSet needs them.
@@ -76,7 +87,7 @@ impl Object {
             Kind::DaemonSet => (&Value::Null, json!({"template": {"spec": {"nodeSelector": {HALTED: "true"}}}})),
             _ => (self.at("/spec/replicas"), json!({"replicas": 0})),
         };
-        Halting::Patch(json!({"metadata": {"annotations": {HALTED: old.to_string()}}, "spec": spec}))
+        Halting::Patch(json!({"metadata": {self.marked_in(): {HALTED: old.to_string()}}, "spec": spec}))
     }
 
     /// Whether a claim still has an owner reference that the controller is about to remove.
@@ -97,8 +108,8 @@ impl Object {
         if self.kind() == Kind::Pod || self.kind().is_custom() {
             return self.switching_on();
         }
-        let saved = |key| self.annotation(key).map(|text| serde_json::from_str(text).unwrap_or(Value::Null));
-        let (old, retention) = (saved(HALTED), saved(RETENTION));
+        let saved = |text| serde_json::from_str(text).unwrap_or(Value::Null);
+        let (old, retention) = (self.halt_mark().map(saved), self.annotation(RETENTION).map(saved));
         if old.is_none() && retention.is_none() {
             return None;
         }
@@ -111,7 +122,9 @@ impl Object {
         if let Some(retention) = retention.filter(Value::is_object) {
             spec["persistentVolumeClaimRetentionPolicy"] = retention;
         }
-        Some(json!({"metadata": {"annotations": {HALTED: null, RETENTION: null}}, "spec": spec}))
+        let mut patch = json!({"metadata": {"annotations": {HALTED: null, RETENTION: null}}, "spec": spec});
+        patch["metadata"][self.marked_in()][HALTED] = Value::Null;
+        Some(patch)
     }
 
     /// The workload as it is when neither halted nor signalled.
@@ -121,6 +134,7 @@ impl Object {
             running.merge(&patch);
             running.retain("/spec/template/spec/nodeSelector", |_| true);
             running.retain("/metadata/annotations", |_| true);
+            running.retain("/metadata/labels", |_| true);
         }
         running.unsignalled()
     }
@@ -168,7 +182,7 @@ mod tests {
 
     #[test]
     fn only_the_sole_plain_manager_of_the_replicas_lends_its_name_to_a_halt() {
-        let fields = json!({"f:metadata": {"f:annotations": {"f:note": {}}}, "f:spec": {"f:replicas": {}}});
+        let fields = json!({"f:metadata": {"f:labels": {"f:app": {}}}, "f:spec": {"f:replicas": {}}});
         let helm = json!({"manager": "helm", "operation": "Update", "apiVersion": "apps/v1", "fieldsV1": fields});
         let managed = |entries: Value| object(Kind::Deployment, "web", json!({"metadata": {"managedFields": entries}}));
         let but = |key: &str, value: Value| {
@@ -187,8 +201,18 @@ mod tests {
             assert_eq!(managed(entries.clone()).halts_as(), None, "{entries}");
         }
         let mut halted = helm.clone();
-        halted["fieldsV1"]["f:metadata"]["f:annotations"][format!("f:{HALTED}")] = json!({});
+        halted["fieldsV1"]["f:metadata"]["f:labels"][format!("f:{HALTED}")] = json!({});
         assert_eq!(managed(json!([halted])).managers(), [helm]);
+    }
+
+    #[test]
+    fn a_deployment_gets_a_label_and_comes_back_from_an_annotation_as_well() {
+        let original = workload(Kind::Deployment, "web", json!({}));
+        let (mut labelled, mut annotated) = (original.clone(), original.clone());
+        step(&mut labelled, &[]);
+        assert_eq!((labelled.label(HALTED), labelled.annotation(HALTED)), (Some("2"), None));
+        annotated.merge(&json!({"metadata": {"annotations": {HALTED: "2"}}, "spec": {"replicas": 0}}));
+        assert!(annotated.is_halted() && annotated.running_form() == original);
     }
 
     #[test]
