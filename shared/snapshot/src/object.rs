@@ -1,6 +1,6 @@
 //! A user's object as raw JSON, and lenient ways to read it: a missing or ill-typed field reads as empty.
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -33,7 +33,8 @@ impl fmt::Display for ObjectId {
 #[serde(try_from = "Map<String, Value>")]
 pub struct Object {
     kind: Kind,
-    json: Value,
+    /// Copied only when a clone is changed.
+    json: Arc<Value>,
 }
 
 impl Object {
@@ -43,7 +44,7 @@ impl Object {
             fields.insert("apiVersion".into(), kind.api_version().into());
         }
         fields.insert("kind".into(), kind.name().into());
-        Self { kind, json: fields.into() }
+        Self { kind, json: Arc::new(fields.into()) }
     }
 
     pub fn kind(&self) -> Kind {
@@ -60,7 +61,7 @@ impl Object {
 
     /// The value at a JSON pointer, or null.
     pub fn at(&self, pointer: &str) -> &Value {
-        self.json.pointer(pointer).unwrap_or(&Value::Null)
+        find(&self.json, pointer).unwrap_or(&Value::Null)
     }
 
     pub fn text(&self, pointer: &str) -> &str {
@@ -130,22 +131,35 @@ impl Object {
     /// Applies a JSON merge patch (RFC 7386).
     pub fn merge(&mut self, patch: &Value) {
         if patch.is_object() {
-            merge(&mut self.json, patch);
+            merge(Arc::make_mut(&mut self.json), patch);
         }
     }
 
     pub(crate) fn at_mut(&mut self, pointer: &str) -> Option<&mut Value> {
-        self.json.pointer_mut(pointer)
+        find(&self.json, pointer)?;
+        Arc::make_mut(&mut self.json).pointer_mut(pointer)
     }
 
     /// Keeps only some fields of the map at a pointer, and drops the map if that leaves it empty.
     pub(crate) fn retain(&mut self, pointer: &str, keep: impl Fn(&str) -> bool) {
+        if self.at(pointer).as_object().is_none_or(|map| !map.is_empty() && map.keys().all(|key| keep(key))) {
+            return;
+        }
         let Some(map) = self.at_mut(pointer).and_then(Value::as_object_mut) else { return };
         map.retain(|key, _| keep(key));
         if let Some((parent, key)) = pointer.rsplit_once('/').filter(|_| map.is_empty()) {
             self.at_mut(parent).and_then(Value::as_object_mut).map(|parent| parent.remove(key));
         }
     }
+}
+
+/// As [`Value::pointer`], which copies each part of the pointer twice.
+fn find<'a>(root: &'a Value, pointer: &str) -> Option<&'a Value> {
+    let Some(rest) = pointer.strip_prefix('/').filter(|rest| !rest.contains('~') && root.is_object()) else {
+        return root.pointer(pointer);
+    };
+    let (key, further) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    find(root.get(key)?, further)
 }
 
 fn merge(target: &mut Value, patch: &Value) {
@@ -169,7 +183,7 @@ impl TryFrom<Map<String, Value>> for Object {
     fn try_from(fields: Map<String, Value>) -> Result<Self, Self::Error> {
         let json = Value::from(fields);
         let kind = Kind::of(text(&json["apiVersion"]), text(&json["kind"]));
-        Ok(Self { kind: kind.map_err(|_| "an object needs a valid apiVersion and kind")?, json })
+        Ok(Self { kind: kind.map_err(|_| "an object needs a valid apiVersion and kind")?, json: Arc::new(json) })
     }
 }
 
@@ -195,4 +209,32 @@ pub(crate) fn items(value: &Value) -> impl Iterator<Item = &Value> {
 
 pub(crate) fn parsed<T: DeserializeOwned + Default>(value: &Value) -> T {
     T::deserialize(value).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+    use crate::fixtures::workload;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_pointer_finds_what_the_standard_says(pointer in "(/a|/b|/0|/01|/|/a~1b|a){0,4}") {
+            let value = json!({"a": [{"b": 1}], "b": {"a": {"": 2}, "0": 3}, "a/b": {"a": 4}, "": {"b": 5}});
+            prop_assert_eq!(find(&value, &pointer), value.pointer(&pointer));
+        }
+    }
+
+    #[test]
+    fn changing_a_clone_leaves_the_original_as_it_was() {
+        let original = workload(Kind::Deployment, "web", json!({}));
+        let (mut merged, mut trimmed) = (original.clone(), original.clone());
+        merged.merge(&json!({"spec": {"replicas": 7}}));
+        trimmed.retain("/spec", |field| field != "replicas");
+        assert_eq!([&original, &merged, &trimmed].map(|it| it.number("/spec/replicas")), [2, 7, 0]);
+    }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use transship_api::identity::sha256_hex;
 
 use crate::{DigestKey, Object};
@@ -48,8 +49,9 @@ impl Digest {
         object.retain("/metadata", |field| field != "managedFields");
         object.retain("/metadata/annotations", |key| key != "kubectl.kubernetes.io/last-applied-configuration");
         object.retain("/spec/template/metadata/annotations", |key| key != "kubectl.kubernetes.io/restartedAt");
-        let mut json = object.json().clone();
-        json.sort_all_objects();
-        Self(sha256_hex(format!("{}{json}", cleaned.kind()).as_bytes()))
+        object.at_mut("").into_iter().for_each(Value::sort_all_objects);
+        Self(sha256_hex(
+            &[cleaned.kind().to_string().into_bytes(), serde_json::to_vec(&object).unwrap_or_default()].concat(),
+        ))
     }
 }

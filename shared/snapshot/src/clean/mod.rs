@@ -55,7 +55,9 @@ impl Object {
     /// Running, and as it was before it was fitted to this cluster.
     pub(crate) fn original(&self) -> Self {
         let mut object = self.running_form();
-        object.at_mut("").into_iter().for_each(fit::undo);
+        if object.annotation(fit::FITTED).is_some() {
+            object.at_mut("").into_iter().for_each(fit::undo);
+        }
         object
     }
 
@@ -68,8 +70,8 @@ impl Object {
         object.retain("/metadata/annotations", |key| !ASSIGNED_ANNOTATIONS.iter().any(|it| key.starts_with(it)));
         let mut managers = self.managers();
         managers.iter_mut().filter_map(Value::as_object_mut).for_each(|entry| drop(entry.remove("time")));
-        if !managers.is_empty() {
-            object.merge(&json!({"metadata": {"managedFields": managers}}));
+        if let Some(root) = object.at_mut("").filter(|_| !managers.is_empty()) {
+            root["metadata"]["managedFields"] = managers.into();
         }
         if let Some(template) = self.template_pointer() {
             object.retain(&format!("{template}/metadata"), |field| field != "creationTimestamp");
