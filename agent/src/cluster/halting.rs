@@ -4,7 +4,7 @@ use futures::future::try_join_all;
 use serde_json::{Value, json};
 use transship_snapshot::{Kind, LEFT_BEHIND, Object, Stop, workload::Halting};
 
-use super::{LocalCopy, Objects, Write};
+use super::{LocalCopy, Objects, SCAN_BEFORE_DELETING, Write, ago};
 use crate::failure::Failure;
 
 /// A controller's status updates race with a patch, but never for long.
@@ -42,7 +42,10 @@ impl LocalCopy {
             Kind::Pod => it.owner() == Some(workload.id()) && it.is_tied_by_hand(self.workloads()),
             _ => self.family.owns(it) && !it.is_tied_by_hand(self.workloads()),
         };
-        let custom = self.scan.as_ref().map(|scan| scan.occupied.clone()).unwrap_or_default();
+        let custom = match &self.scan {
+            Some(scan) => scan.occupied.clone(),
+            None => objects.scan(ago(SCAN_BEFORE_DELETING)).await?.occupied.clone(),
+        };
         let kinds = Kind::movable().chain(custom).filter(|kind| match workload.kind() {
             Kind::Pod => !kind.is_workload(),
             _ => matches!(kind, Kind::PersistentVolumeClaim | Kind::Secret),

@@ -7,10 +7,12 @@ mod halting;
 mod lean;
 mod namespace;
 mod objects;
+mod rights;
 mod scan;
 
 pub use catalog::{Catalog, Served, ago};
 pub use copy::{LocalCopy, Reach};
 pub use lean::{Lean, resource};
 pub use objects::{ApiError, Objects, Write};
-pub use scan::SCAN_LASTS;
+pub use rights::Rights;
+pub use scan::{SCAN_BEFORE_DELETING, SCAN_LASTS};

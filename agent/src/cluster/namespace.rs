@@ -1,9 +1,8 @@
-//! The namespace itself, and the agent's rights in it.
+//! The namespace itself.
 
 use http::Method;
 use serde::de::IgnoredAny;
-use serde_json::{Value, json};
-use transship_snapshot::Kind;
+use serde_json::json;
 
 use super::{ApiError, Objects, Write};
 
@@ -35,15 +34,5 @@ impl Objects {
             )),
             _ => Ok(()),
         }
-    }
-
-    pub async fn may(&self, verb: &str, kind: Kind) -> Result<bool, ApiError> {
-        let Some(served) = self.served(kind).await? else { return Ok(false) };
-        let review = json!({"spec": {"resourceAttributes": {
-            "namespace": self.namespace, "verb": verb, "group": kind.group(), "resource": served.plural,
-        }}});
-        let path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews".to_owned();
-        let review = self.send::<Value>(Method::POST, path, Some(&review)).await;
-        Ok(review.map_err(|cause| ApiError::new("ask for the agent's rights", cause))?["status"]["allowed"] == true)
     }
 }

@@ -8,7 +8,7 @@ use std::{
 
 use http::Method;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::{sync::Mutex, time::Instant};
 use transship_api::Namespace;
 use transship_snapshot::Kind;
@@ -17,6 +17,8 @@ use super::{ApiError, Objects, Served, ago};
 
 /// How long an answer is good enough for an application at rest.
 pub const SCAN_LASTS: Duration = Duration::from_secs(120);
+/// And how long for finding what a deletion would harm.
+pub const SCAN_BEFORE_DELETING: Duration = Duration::from_secs(1);
 /// A kind whose webhook or server hangs must not hold up a stop, and is soon tried again.
 const PROBE_DEADLINE: Duration = Duration::from_secs(5);
 /// A definition is seldom installed within moments of the order that needs it.
@@ -80,16 +82,6 @@ fn may_be_a_users(kind: Kind, served: &Served) -> bool {
         && !matches!(kind.name(), "CiliumEndpoint" | "ClusterProfile")
 }
 
-/// Whether a review of the agent's rules leaves it possible that it may list a kind.
-fn may_list(review: &Value, kind: Kind, served: &Served) -> bool {
-    let has = |list: &Value, wanted: &str| list.as_array().into_iter().flatten().any(|it| it == "*" || it == wanted);
-    let mut rules = review["resourceRules"].as_array().into_iter().flatten();
-    review["incomplete"] == true
-        || rules.any(|it| {
-            has(&it["verbs"], "list") && has(&it["apiGroups"], kind.group()) && has(&it["resources"], &served.plural)
-        })
-}
-
 impl Objects {
     /// As it was at some moment after `since`.
     pub async fn scan(&self, since: Instant) -> Result<Arc<Scan>, ApiError> {
@@ -113,18 +105,10 @@ impl Objects {
     }
 
     async fn scan_afresh(&self, since: Instant) -> Result<Scan, ApiError> {
-        let review = async {
-            let (path, asked) = (
-                "/apis/authorization.k8s.io/v1/selfsubjectrulesreviews",
-                json!({"spec": {"namespace": self.namespace}}),
-            );
-            let review = self.send::<Value>(Method::POST, path.to_owned(), Some(&asked)).await;
-            review.map_err(|cause| ApiError::new("ask for the agent's rights", cause))
-        };
-        let (kinds, review) = futures::try_join!(self.catalog.kinds(&self.client, since), review)?;
+        let (kinds, rights) = futures::try_join!(self.catalog.kinds(&self.client, since), self.rights())?;
         let candidates = kinds.served.iter().filter(|(kind, served)| may_be_a_users(**kind, served));
         let (readable, denied): (Vec<_>, Vec<_>) =
-            candidates.partition(|(kind, served)| may_list(&review["status"], **kind, served));
+            candidates.partition(|(kind, served)| rights.leave_possible("list", **kind, served));
         let mut scan = Scan { unreadable: denied.into_iter().map(|(kind, _)| *kind).collect(), ..Scan::default() };
         let probes = readable.iter().map(|(kind, _)| tokio::time::timeout(PROBE_DEADLINE, self.has_any(**kind)));
         for ((kind, served), found) in readable.iter().zip(Self::each(probes).await) {

@@ -47,7 +47,10 @@ impl Step<'_> {
             Action::Undo(snapshot) => self.undo(snapshot).await,
             Action::Remove(snapshot) => self.remove(snapshot, observation).await,
         };
-        self.memory.sight.refresh();
+        match action {
+            Action::Remove(_) if work.is_ok() => self.memory.sight.renew(&self.spec),
+            _ => self.memory.sight.refresh(),
+        }
         let application = &self.spec.application;
         match work {
             Ok(()) => {

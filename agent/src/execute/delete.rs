@@ -7,7 +7,7 @@ use serde::Deserialize;
 use transship_snapshot::{Digest, Kind, Object, ObjectId, still_used, workload::SAVED};
 
 use crate::{
-    cluster::{ApiError, LocalCopy, Objects, SCAN_LASTS, ago},
+    cluster::{ApiError, LocalCopy, Objects, SCAN_BEFORE_DELETING, SCAN_LASTS, ago},
     failure::Failure,
     holding::{Doomed, HoldingSpec},
     pods::{Owners, Pod},
@@ -167,7 +167,7 @@ impl Deletion<'_> {
             let holds_data = matches!(it.kind(), Kind::PersistentVolumeClaim | Kind::Secret | Kind::ConfigMap);
             self.goes_along(it, &leaving) && (holds_data || it.is_tied_by_hand(workloads))
         };
-        let custom = self.cluster.scan(ago(SCAN_LASTS)).await?.occupied.clone();
+        let custom = self.cluster.scan(ago(SCAN_BEFORE_DELETING)).await?.occupied.clone();
         let kinds = Kind::movable().filter(|kind| !kind.is_workload()).chain(custom);
         Ok(try_join_all(kinds.map(|kind| self.cluster.list(kind, is_at_risk))).await?.concat())
     }
@@ -192,7 +192,7 @@ impl Deletion<'_> {
         let tokens = dependencies.iter().any(|it| it.kind() == Kind::ServiceAccount).then_some(Kind::Secret);
         let built_in =
             [Kind::ReplicaSet, Kind::Pod, Kind::ServiceAccount, Kind::RoleBinding, Kind::Service, Kind::Ingress];
-        let custom = self.cluster.scan(ago(SCAN_LASTS)).await?.occupied.clone();
+        let custom = self.cluster.scan(ago(SCAN_BEFORE_DELETING)).await?.occupied.clone();
         let kinds = Kind::WORKLOADS.into_iter().chain(built_in).chain(tokens).chain(custom);
         Ok(try_join_all(kinds.map(|kind| self.cluster.list(kind, is_user))).await?.concat())
     }

@@ -11,6 +11,7 @@ mod signposts;
 mod slot;
 mod step;
 mod surroundings;
+mod sweep;
 mod volumes;
 
 use std::{

@@ -62,7 +62,7 @@ impl Observer<'_> {
 
     /// Notes the workloads and the pods.
     pub async fn take_stock(&mut self) -> Result<LocalCopy, ApiError> {
-        self.sight.reach_all();
+        self.sight.before_guard();
         let copy = self.copy().await?;
         let remaining = self.read_pods().await?;
         self.note_pods(&copy, &remaining, true);
@@ -96,7 +96,9 @@ impl Observer<'_> {
 
     pub async fn observe(&mut self, guard: bool) -> Result<Observation, ApiError> {
         let (stance, guarded) = (self.spec.stance(now()), self.spec.guarded(now()));
+        let sweep = self.sight.begin_sweep(self.spec.record.standing.event.as_ref(), guard);
         let copy = self.copy().await?;
+        sweep.into_iter().for_each(|sweep| self.sight.has_swept(sweep));
         let active = copy.is_active();
         let watched = guarded || !active;
         // The pods are read last, so that none can have been created since by a controller that was seen at rest.

@@ -22,16 +22,25 @@ fn can_wait(want: Option<&Want>) -> bool {
     want.is_some_and(|want| !want.forbidden && matches!(want.stance, Stance::Run | Stance::Idle))
 }
 
+fn soonest(now: Instant) -> Instant {
+    now + PERIOD.mul_f64(0.8 + 0.2 * fastrand::f64())
+}
+
 impl Rounds {
     /// The time of an application's next look. Those that can wait take turns.
     pub fn next(&self, want: Option<&Want>, now: Instant) -> Instant {
-        let soonest = now + PERIOD.mul_f64(0.8 + 0.2 * fastrand::f64());
+        let soonest = soonest(now);
         if !can_wait(want) {
             return soonest;
         }
         let mut last_turn = self.last_turn.lock();
         let turn = last_turn.map_or(soonest, |last| soonest.max(last + BETWEEN_LOOKS)).min(now + LONGEST_PERIOD);
         *last_turn.insert(turn)
+    }
+
+    /// Puts a look off because everything is being read for an order.
+    pub fn postpone(due: Instant, now: Instant) -> Instant {
+        due.max(soonest(now))
     }
 
     /// Brings a look forward once the application cannot wait for its turn any more.
@@ -58,6 +67,8 @@ mod tests {
             assert!(rounds.next(Some(&pressing), now) <= now + PERIOD);
             assert_eq!(Rounds::hasten(turns[100], &pressing, now), now + PERIOD);
         }
+        assert_eq!(Rounds::postpone(turns[100], now), turns[100]);
+        assert!((now + PERIOD / 2..=now + PERIOD).contains(&Rounds::postpone(now, now)));
         assert!(rounds.next(None, now) <= now + PERIOD);
     }
 }

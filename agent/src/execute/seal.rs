@@ -1,6 +1,6 @@
 //! The tasks on a copy's contents: sealing them, and comparing them with a snapshot.
 
-use futures::future::join;
+use futures::future::{OptionFuture, join};
 use transship_api::{SnapshotId, wire::Findings};
 use transship_snapshot::{Contents, Digest, DigestKey, seal::Subject};
 
@@ -40,9 +40,11 @@ impl Step<'_> {
             }
         };
         let (cluster, spec) = (self.objects.clone(), self.spec.clone());
-        let both = async { Ok(join(upload, delete::shared(&cluster, &spec, &contents.objects)).await) };
+        let shared = received.order.explains.then(|| delete::shared(&cluster, &spec, &contents.objects));
+        let both = async { Ok(join(upload, OptionFuture::from(shared)).await) };
         let (uploaded, shared) = self.unless_overtaken(both).await?;
-        let shared = shared.into_iter().flatten().map(|(id, user)| format!("{id}: it is copied, and kept for {user}"));
+        let shared = shared.and_then(Result::ok).into_iter().flatten();
+        let shared = shared.map(|(id, user)| format!("{id}: it is copied, and kept for {user}"));
         self.memory.attempts.findings = Some(Findings {
             moves: objects.iter().map(|object| object.id().to_string()).collect(),
             stays: shared.chain(contents.stays).collect(),
@@ -92,8 +94,9 @@ impl Step<'_> {
             return Err(Failure::Refused(contents.blockers.join("; ")));
         }
         let sizes = self.spec.sealed.as_ref().and_then(|sealed| sealed.sizes.as_ref());
-        let scaled = sizes.is_some_and(|sizes| *sizes != Digest::of_sizes(&contents.cleaned()));
-        if scaled || self.spec.digest_of(snapshot) != Some(&contents.digest().keyed(&key)) {
+        let cleaned = contents.cleaned();
+        let scaled = sizes.is_some_and(|sizes| *sizes != Digest::of_sizes(&cleaned));
+        if scaled || self.spec.digest_of(snapshot) != Some(&Digest::of_all(&cleaned).keyed(&key)) {
             return Err(self.differs(snapshot));
         }
         Ok(contents)

@@ -3,11 +3,18 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use tokio::time::Instant;
-use transship_api::wire::PodGroup;
+use transship_api::{
+    ledger::{Event, Stance},
+    wire::PodGroup,
+};
+use transship_runtime::now;
 use transship_snapshot::Kind;
 
-use super::surroundings::Around;
-use crate::cluster::{LocalCopy, Reach};
+use super::{surroundings::Around, sweep::Sweep};
+use crate::{
+    cluster::{LocalCopy, Reach},
+    holding::HoldingSpec,
+};
 
 /// How long after an order or an action a custom resource that is not ready is read again and again.
 const STIRRED_FOR: Duration = Duration::from_secs(60);
@@ -16,6 +23,9 @@ const STIRRED_FOR: Duration = Duration::from_secs(60);
 pub struct Sight {
     /// The kinds with members, and those that a watch has shown some of.
     pub reach: Reach,
+    /// The last one that succeeded.
+    sweep: Option<Sweep>,
+    pub owes_sweep: bool,
     /// The UID and generation of each member, and whether it has finished.
     generations: Vec<(String, u64, bool)>,
     /// The controllers were seen to have acted on the halt of these generations.
@@ -31,14 +41,40 @@ pub struct Sight {
 impl Sight {
     /// Has the next step read everything afresh.
     pub fn refresh(&mut self) {
-        (self.reach, self.stirred) = (Reach::all(), Some(Instant::now()));
+        (self.owes_sweep, self.stirred) = (true, Some(Instant::now()));
         (self.at_rest, self.surroundings_known) = (false, false);
     }
 
-    /// Has the next step read every kind that is known to be there.
-    pub fn reach_all(&mut self) {
-        self.reach.kinds.extend(Reach::all().kinds);
-        self.reach.widen();
+    /// As [`Self::refresh`], unless the last sweep will do for this record. What an operator makes needs a new one.
+    pub fn renew(&mut self, spec: &HoldingSpec) {
+        let serves = |sweep: &Sweep| sweep.serves(&spec.record.standing, spec.guarded(now()), Instant::now());
+        if self.reach.custom.is_some() || !self.sweep.as_ref().is_some_and(serves) {
+            return self.refresh();
+        }
+        (self.stirred, self.at_rest) = (Some(Instant::now()), false);
+        self.surroundings_known &= matches!(spec.stance(now()), Stance::Keep | Stance::Run);
+    }
+
+    /// The guard is about to be switched on. What is known serves for that, and a sweep follows under the guard.
+    pub fn before_guard(&mut self) {
+        self.owes_sweep = true;
+        if self.sweep.is_none() || self.reach.custom.is_some() {
+            self.reach = Reach::all();
+        }
+    }
+
+    /// Widens the next read to a sweep, if one is owed or the guard has come on since the last.
+    /// [`Self::has_swept`] follows if that read succeeds.
+    pub fn begin_sweep(&mut self, event: Option<&Event>, under_guard: bool) -> Option<Sweep> {
+        self.owes_sweep |= under_guard && self.sweep.as_ref().is_none_or(|last| !last.under_guard);
+        self.owes_sweep.then(|| {
+            self.reach = Reach::all();
+            Sweep { began: Instant::now(), event: event.cloned(), under_guard }
+        })
+    }
+
+    pub fn has_swept(&mut self, sweep: Sweep) {
+        (self.sweep, self.owes_sweep) = (Some(sweep), false);
     }
 
     pub fn resync(&mut self) {
@@ -76,5 +112,25 @@ impl Sight {
             self.demand = copy.family.demand();
         }
         self.demand.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_guard_that_comes_on_late_is_followed_by_one_more_sweep() {
+        let mut sight = Sight::default();
+        sight.before_guard();
+        let mut sweeps = |guard| sight.begin_sweep(None, guard).map(|sweep| sight.has_swept(sweep)).is_some();
+        assert_eq!([false, false, true, true].map(&mut sweeps), [true, false, true, false]);
+    }
+
+    #[test]
+    fn a_sweep_that_failed_is_still_owed() {
+        let mut sight = Sight::default();
+        sight.refresh();
+        assert!(sight.begin_sweep(None, false).is_some() && sight.begin_sweep(None, false).is_some());
     }
 }

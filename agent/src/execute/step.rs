@@ -191,9 +191,15 @@ impl Step<'_> {
         }
         let under = Some((self.spec.record.epoch.clone(), self.spec.record.standing.want.clone()));
         if self.memory.under != under {
+            // Other terms may bring another share of the replicas, which is applied from the contents.
+            let terms = &self.spec.record.standing.want.terms;
+            self.memory.sight.surroundings_known &= self.memory.under.as_ref().is_some_and(|it| it.1.terms == *terms);
             (self.memory.under, self.memory.attempts, self.memory.trouble) = (under, Attempts::default(), None);
             self.memory.confirmed.take_if(|rule| rule.is_some());
-            self.memory.sight.refresh();
+            self.memory.sight.renew(&self.spec);
+            if self.memory.sight.owes_sweep {
+                self.memory.resync_at = Rounds::postpone(self.memory.resync_at, Instant::now());
+            }
             self.memory.waits.reset();
             self.drop_unordered_snapshot();
         }
@@ -201,7 +207,7 @@ impl Step<'_> {
         self.spec.offer.iter_mut().for_each(|offer| offer.stopped &= has_stayed_stopped);
         self.spec.sealed = self.memory.sealed.clone().or(self.spec.sealed.take());
         self.watch_for(true);
-        if Rule::of(&self.spec, now()).is_none_or(|rule| Some(&rule) == self.stored_rule()) {
+        if Rule::of(&self.spec, now()).is_none_or(|rule| self.stored_rule().is_some_and(|old| old.refuses_as(&rule))) {
             return self.store().await;
         }
         self.record_stock().await
@@ -252,8 +258,9 @@ impl Step<'_> {
             self.memory.sight.refresh();
         }
         spec.footprint.extend(order.footprint.iter().cloned());
-        if !keeps_members {
+        if spec.rules != order.rules && !keeps_members {
             spec.rules.clone_from(&order.rules);
+            self.memory.sight.refresh();
         }
         (spec.record, spec.known_as) = (record, order.known_as.clone());
         if was_guarded && !spec.guarded(now()) {

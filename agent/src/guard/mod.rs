@@ -50,6 +50,11 @@ impl Rule {
         let message = format!("{mark} {why}. Run `transship where {known_as}` to see where it runs (rule {revision})");
         Some(Self { names, labels, objects, releases, message })
     }
+
+    /// Whether they differ at most in what a refused caller is told.
+    pub fn refuses_as(&self, other: &Self) -> bool {
+        *self == Self { message: self.message.clone(), ..other.clone() }
+    }
 }
 
 fn why(spec: &HoldingSpec) -> String {
@@ -106,6 +111,7 @@ mod tests {
         let second = Rule::of(&spec, now).unwrap();
         assert!(second.labels.is_empty() && second.names.contains(&"once".into()));
         assert_ne!(first.message, second.message);
+        assert!(!first.refuses_as(&second) && first.refuses_as(&Rule { message: String::new(), ..first.clone() }));
         assert!(refused(&application, &first.message) && !refused(&"shop/we".parse().unwrap(), &first.message));
     }
 }

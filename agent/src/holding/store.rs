@@ -48,8 +48,8 @@ impl Holdings {
         match stored {
             Some(stored) if stored.spec == holding.spec && stored.labels() == holding.labels() => Ok(holding),
             Some(_) => {
-                // Absent, they stay as they are, and the API server need not parse them.
-                holding.metadata.managed_fields = None;
+                // One empty entry clears them, and the API server then stops working out who wrote which field.
+                holding.metadata.managed_fields = Some(vec![Default::default()]);
                 call(self.0.replace(&name, &PostParams::default(), &holding)).await
             }
             None => call(self.0.create(&PostParams::default(), &holding)).await,

@@ -9,7 +9,10 @@ use transship_snapshot::{Kind, Object, ObjectId};
 use transship_system::local::{Binding, endpoint_slices, is_link_of, link_service};
 
 use super::site::Site;
-use crate::{cluster::Objects, failure::Failure};
+use crate::{
+    cluster::{Objects, Rights},
+    failure::Failure,
+};
 
 const SERVICE_NAME: &str = "kubernetes.io/service-name";
 const KUBERNETES: [&str; 2] = ["endpointslice-controller.k8s.io", "endpointslicemirroring-controller.k8s.io"];
@@ -94,7 +97,9 @@ impl Site {
                 Some(live) if renewed(&live).as_ref() == Some(&live) => Ok(()),
                 Some(_) => self.change(&slice.id(), None, renewed).await.map(drop),
             };
-            if matches!(written, Err(Failure::Refused(_))) && !self.cluster.may("create", slice.kind()).await? {
+            if matches!(written, Err(Failure::Refused(_)))
+                && !self.cluster.may("create", slice.kind(), &Rights::default()).await?
+            {
                 return Err(Failure::Refused(format!(
                     "Service/{} cannot lead to another cluster, since the agent may not write EndpointSlices; \
                      set remoteLinks in its chart",

@@ -60,6 +60,7 @@ fn every_built_in_kind_moves_with_what_serves_it_and_nothing_runs_twice_or_is_lo
         let app = deployed(rig, "kinds", include_str!("kinds.yaml")).await?;
         tokio::try_join!(
             tie(&app, "configmap/tied-to-pod", "pod/bare"),
+            tie(&app, "resourceclaimtemplate/tied-to-pod", "pod/bare"),
             tie(&app, "configmap/tied-unused", "deployment/web"),
             tie(&app, "pvc/tied-unused", "deployment/web"),
         )?;
@@ -78,7 +79,9 @@ fn every_built_in_kind_moves_with_what_serves_it_and_nothing_runs_twice_or_is_lo
         assert_eq!(comes(&app, "onprem", "cronjob/nightly").await?["spec"]["suspend"], false);
         assert_eq!(get(&app, "cloud-a", "cronjob/nightly").await?["spec"]["suspend"], true);
         assert_eq!(app.running_in("cloud-a").await?, 0);
-        assert!(get(&app, "cloud-a", "configmap/tied-to-pod").await?.is_object(), "the stop took it along");
+        for tied in ["configmap/tied-to-pod", "resourceclaimtemplate/tied-to-pod"] {
+            assert!(get(&app, "cloud-a", tied).await?.is_object(), "the stop took {tied} along");
+        }
         rig.cluster("cloud-a")?.apply(&app.namespace, LATECOMER).await?;
         let bare = comes(&app, "onprem", "pod/bare").await?;
         kubectl(

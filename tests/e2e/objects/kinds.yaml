@@ -88,3 +88,9 @@ kind: RoleBinding
 metadata: {name: web}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: web}
 subjects: [{kind: ServiceAccount, name: web}]
+---
+# Of a kind that only a scan of the namespace finds.
+apiVersion: resource.k8s.io/v1
+kind: ResourceClaimTemplate
+metadata: {name: tied-to-pod}
+spec: {spec: {}}

@@ -48,8 +48,10 @@ impl Arrival<'_> {
         let kinds: BTreeSet<Kind> = objects.iter().map(|object| object.kind()).collect();
         // In a namespace that exists, the dry runs show whether it may create.
         let verbs = &["list", "patch", "delete", "create"][..if self.has_namespace { 3 } else { 4 }];
+        let rights = &self.cluster.rights().await?;
         let reviews = kinds.into_iter().map(|kind| async move {
-            let answers = futures::future::try_join_all(verbs.iter().map(|verb| self.cluster.may(verb, kind))).await?;
+            let answers =
+                futures::future::try_join_all(verbs.iter().map(|verb| self.cluster.may(verb, kind, rights))).await?;
             let lacking =
                 transship_api::listed(verbs.iter().zip(answers).filter(|(_, may)| !may).map(|(verb, _)| verb));
             let (plural, namespace) = (kind.plural(), &self.cluster.namespace);

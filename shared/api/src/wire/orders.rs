@@ -32,6 +32,9 @@ pub struct Order {
     /// Whom the task `Seal` seals for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub recipients: Vec<Recipient>,
+    /// The seal is for a dry run, whose findings also name the objects that would be kept for others.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub explains: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub rules: Rules,
     #[serde(default, skip_serializing_if = "is_default")]

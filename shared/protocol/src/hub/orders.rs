@@ -31,6 +31,11 @@ fn order(ledger: &Ledger, world: &World<'_>, cluster: &ClusterName, member: &Mem
         footprint: ledger.footprint.clone(),
         stop_in: holder.and_then(|holder| holder.stop_at).map(|deadline| deadline - world.now),
         recipients: want.task.as_ref().map(|task| recipients(ledger, world, cluster, task)).unwrap_or_default(),
+        explains: want
+            .task
+            .as_ref()
+            .zip(ledger.dry_run.as_ref())
+            .is_some_and(|(task, run)| task.snapshot == run.snapshot),
         rules: terms::rules(world),
         fit: terms::fit(ledger, world, cluster),
         standing: Standing {

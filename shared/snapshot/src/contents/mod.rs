@@ -13,7 +13,7 @@ use closure::Closure;
 use releases::Release;
 use transship_api::resources::Volumes;
 
-use crate::{Digest, Family, Kind, Membership, Object, ObjectId, gitops};
+use crate::{Family, Kind, Membership, Object, ObjectId, gitops};
 
 /// What was read around an application's workloads.
 #[derive(Debug, Default)]
@@ -162,10 +162,6 @@ impl Contents {
 
     pub fn cleaned(&self) -> Vec<Object> {
         self.objects.iter().map(Object::cleaned).collect()
-    }
-
-    pub fn digest(&self) -> Digest {
-        Digest::of_all(&self.cleaned())
     }
 
     /// The Helm releases whose records travel.
