@@ -76,6 +76,7 @@
  * @property {string} phase
  * @property {string} [cause]
  * @property {string} [step]
+ * @property {string} [code]
  * @property {string} [reason]
  * @property {string[]} from
  * @property {string[]} to

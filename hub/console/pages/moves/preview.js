@@ -24,7 +24,7 @@ function verdict(application, dryRun) {
   const hasSucceeded = dryRun.phase === 'Succeeded';
   // It also succeeds if there is nothing to do. A move to no cluster would go to the best one, unchecked.
   if (hasSucceeded && dryRun.to.length === 0) return notice('info', 'Nothing would move: it is there already.');
-  const isUnchecked = dryRun.reason?.includes('the hub only observes');
+  const isUnchecked = dryRun.code === 'Observing';
   if (hasSucceeded && isUnchecked) return [notice('info', prose(dryRun.reason ?? '')), quotes(dryRun)];
   const act = async () => go(href('moves', application.namespace, (await request(application, dryRun.to, false)).name));
   return [

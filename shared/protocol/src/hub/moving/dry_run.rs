@@ -68,10 +68,12 @@ fn begin(turn: &mut Turn<'_>, request: &Request) -> Option<Move> {
         Err(NoPlan::Blocked(reason, decision)) => return Some(blocked(turn, request, reason, decision)),
     };
     if turn.world.controls.observing {
-        let unchecked = format!("it would move to {}, unchecked, since the hub only observes", listed(&to));
+        let unchecked = format!("dry run: it would move to {}, unchecked, since the hub only observes", listed(&to));
         return Some(match origin.blocker {
             Some(reason) => blocked(turn, request, reason, decision),
-            None => Move { to, decision, ..passed(turn, request, &unchecked) },
+            None => {
+                Move { to, decision, ..ended(turn, request, Ending::Succeeded, Reason::new(Why::Observing, unchecked)) }
+            }
         });
     }
     let snapshot = format!("{}-{:.12}", turn.world.issuer, sha256_hex(request.uid.as_bytes())).parse().ok()?;

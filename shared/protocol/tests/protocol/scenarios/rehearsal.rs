@@ -131,3 +131,12 @@ fn a_gitops_mark_blocks_a_voluntary_move_and_never_the_way_out_of_a_forbidden_cl
     story.assert_only_in(&[PREMISE]);
     assert_eq!(story.last_move().findings.warnings, ["cloud: Argo CD tracks it"]);
 }
+
+#[test]
+fn a_dry_run_of_an_observing_hub_says_by_its_code_that_nothing_was_checked() {
+    let mut story = Story::of(&[CLOUD]);
+    assert_eq!(dry_run(&mut story, &[PREMISE]).reason.unwrap().code, Why::DryRun);
+    story.control(|controls| controls.observing = true);
+    let answer = dry_run(&mut story, &[PREMISE]);
+    assert_eq!((answer.ending, answer.reason.unwrap().code), (Some(Ending::Succeeded), Why::Observing));
+}
