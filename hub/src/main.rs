@@ -10,6 +10,7 @@ mod hub;
 mod lease;
 mod metrics;
 mod options;
+mod packed;
 mod parcels;
 mod planner;
 mod profiles;
@@ -20,10 +21,6 @@ mod traffic;
 use std::{io::Write, process::ExitCode};
 
 use options::{Command, Invocation};
-
-/// With 1,000 clusters the hub takes about 6% less memory than with the C library's allocator.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[tokio::main]
 async fn main() -> ExitCode {

@@ -12,6 +12,11 @@ pub struct ServerIdentity {
     pub key: String,
 }
 
+/// Of the kind that the hub's chart makes.
+fn new_key() -> Result<KeyPair> {
+    Ok(KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?)
+}
+
 impl ServerIdentity {
     /// Makes a new authority, and a certificate from it for these host names and addresses.
     pub fn generate(hosts: &[String]) -> Result<Self> {
@@ -19,8 +24,8 @@ impl ServerIdentity {
         authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         authority.key_usages = vec![KeyUsagePurpose::KeyCertSign];
         authority.distinguished_name.push(DnType::CommonName, "Transship test authority");
-        let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?;
-        let key = KeyPair::generate()?;
+        let authority = CertifiedIssuer::self_signed(authority, new_key()?)?;
+        let key = new_key()?;
         let certificate = CertificateParams::new(hosts)?.signed_by(&key, &authority)?;
         Ok(Self { ca: authority.pem(), certificate: certificate.pem(), key: key.serialize_pem() })
     }

@@ -1,4 +1,4 @@
-//! Single calls to the hub: HTTP/1.1, a fresh token each, a deadline and a bound on the answer.
+//! Single calls to the hub: HTTP/1.1, a signed token, a deadline and a bound on the answer.
 
 use std::{
     path::PathBuf,
@@ -31,8 +31,8 @@ use crate::{
 const CONNECT_DEADLINE: Duration = Duration::from_secs(3);
 /// Far above a healthy call, and short enough to get away from a hub that hangs.
 const DEADLINE: Duration = Duration::from_secs(10);
-/// Below the 30 s at which proxies cut idle connections.
-const IDLE_CONNECTION: Duration = Duration::from_secs(25);
+/// A connection beside the poll costs the hub about 30 KiB, so it is kept only for the calls that follow closely.
+const IDLE_CONNECTION: Duration = Duration::from_secs(5);
 const CA_CHECK: Duration = Duration::from_secs(1);
 /// Smaller differences between the clocks are rounding and travel time.
 const CLOCK_STEP_SECONDS: u64 = 2;
@@ -210,9 +210,8 @@ impl Hub {
     async fn attempt(&self, keys: Option<&KeySet>, call: &Call) -> Result<Vec<u8>, HubError> {
         let mut request = self.client().request(call.method.clone(), format!("{}{}", self.address, call.path));
         if let Some(keys) = keys {
-            let iat = (now().millis() / 1_000).saturating_add(self.clock_offset.load(Ordering::Relaxed));
-            let token =
-                keys.signing.sign(&keys.cluster, &Bearer { iat, exp: iat.saturating_add(Bearer::LIFETIME_SECONDS) });
+            let at_the_hub = (now().millis() / 1_000).saturating_add(self.clock_offset.load(Ordering::Relaxed));
+            let token = keys.signing.sign(&keys.cluster, &Bearer::current(at_the_hub));
             request = request.bearer_auth(token.map_err(|error| HubError::NoAnswer(error.to_string()))?);
         }
         if !call.body.is_empty() {

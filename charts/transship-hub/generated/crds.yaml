@@ -4261,6 +4261,7 @@ spec:
                       calls for a move.
                     type: boolean
                 type: object
+                x-kubernetes-map-type: atomic
               restrictedData:
                 description: >-
                   Restricted classifications that have ended, and whose data its volumes still

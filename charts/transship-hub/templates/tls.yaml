@@ -19,7 +19,7 @@
 {{- range splitList "," $hosts }}
 {{- if regexMatch "^[0-9.]+$|:" . }}{{ $addresses = append $addresses . }}{{ else }}{{ $names = append $names . }}{{ end }}
 {{- end }}
-{{- $issued := genSignedCert "transship-hub" $addresses $names $days $ca }}
+{{- $issued := genSignedCertWithKey "transship-hub" $addresses $names $days $ca (genPrivateKey "ecdsa") }}
 {{- $data = dict "tls.crt" (b64enc $issued.Cert) "tls.key" (b64enc $issued.Key) "ca.crt" (b64enc $ca.Cert) }}
 {{- end }}
 apiVersion: v1

@@ -7,9 +7,11 @@ use std::{
 
 use k8s_openapi::api::core::v1;
 use kube::{Resource, ResourceExt};
+use parking_lot::Mutex;
 use serde_json::Value;
 use transship_api::{
     AppKey, AppName, ClassName, ClusterName, Environment, Namespace,
+    identity::Bearer,
     resources::{
         Application, Classification, Cluster, DNS_ZONES, DataRelease, Fleet, KindSchema, Migration, PlacementPolicy,
         PlacementPolicySpec, PriceList, Recipe, Site, System, Webhook,
@@ -59,6 +61,9 @@ pub struct KnownCluster {
     /// Their list is absent or stale.
     pub workloads_unknown: bool,
     pub offered: Offered,
+    /// The digest of the last bearer token that its newest key was found to have signed, and what that says. Any change
+    /// of the Cluster, such as a revocation, drops it.
+    pub last_token: Mutex<Option<(String, Bearer)>>,
 }
 
 #[derive(Clone)]
@@ -180,6 +185,7 @@ impl Cached for Cluster {
             workloads_cut,
             workloads_unknown,
             offered: Offered::of(&self),
+            last_token: Mutex::default(),
             object: self,
         }
     }

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::Arc};
 use kube::ResourceExt;
 use transship_api::{
     AppKey, AppName, ClassName, Environment, Namespace,
-    resources::{DNS_ZONES, FLEET_NAME, Fleet, Migration, Site, UnknownClass, resolve_class},
+    resources::{DNS_ZONES, FLEET_NAME, Fleet, Migration, PriceList, Site, UnknownClass, resolve_class},
 };
 
 use super::{KnownCluster, Stores};
@@ -30,6 +30,10 @@ impl KnownCluster {
 }
 
 impl Stores {
+    pub fn prices_of(&self, cluster: &KnownCluster) -> Option<&Arc<PriceList>> {
+        self.prices.get(cluster.object.spec.pricing.price_list.as_ref()?)
+    }
+
     pub fn fleet(&self) -> Option<&Arc<Fleet>> {
         self.fleets.get(FLEET_NAME)
     }

@@ -19,34 +19,41 @@ pub(super) struct Account {
     pub name: ClusterName,
     pub known: Arc<KnownCluster>,
     pub list: Option<Arc<PriceList>>,
-    pub metering: Arc<Metering>,
+    pub metering: Metering,
     /// Absent: the agent has told nothing of its nodes.
     metered_at: Option<Moment>,
 }
 
 impl Costs {
-    pub(super) fn accounts(&self, hub: &Hub) -> Vec<Account> {
+    /// Of the clusters that are `wanted`. Each is unpacked when its turn comes.
+    pub(super) fn accounts<F>(&self, hub: &Hub, wanted: F) -> impl Iterator<Item = Account> + use<F>
+    where
+        F: Fn(&ClusterName, &KnownCluster) -> bool,
+    {
         let (stores, mut meters) = (hub.cache.read(), self.meters.lock());
         let has_agent = |known: &Arc<KnownCluster>| known.object.identity().is_some();
         meters.retain(|name, _| stores.clusters.get(name).is_some_and(has_agent));
-        let account = |(name, known): (&ClusterName, &Arc<KnownCluster>)| {
-            let withheld = meters.get(name).is_some_and(|(_, metering)| metering.withheld);
-            let (metered_at, metering) = meters.get(name).filter(|_| !withheld).cloned().unzip();
-            let unknown = || Arc::new(Metering { withheld, unread: vec![BillPart::Nodes], ..Metering::default() });
-            let metering = metering.unwrap_or_else(unknown);
-            let list = known.object.spec.pricing.price_list.as_ref().and_then(|name| stores.prices.get(name)).cloned();
-            Account { name: name.clone(), known: known.clone(), list, metering, metered_at }
-        };
-        stores.clusters.iter().filter(|(_, known)| !known.object.spec.forgotten).map(account).collect()
+        let clusters =
+            stores.clusters.iter().filter(|(name, known)| !known.object.spec.forgotten && wanted(name, known));
+        let sources = clusters.map(|(name, known)| {
+            (name.clone(), known.clone(), stores.prices_of(known).cloned(), meters.get(name).cloned())
+        });
+        Vec::from_iter(sources).into_iter().map(|(name, known, list, meter)| {
+            let meter = meter.and_then(|(at, packed)| Some((at, packed.unpack()?)));
+            let withheld = meter.as_ref().is_some_and(|(_, metering)| metering.withheld);
+            let (metered_at, metering) = meter.filter(|_| !withheld).unzip();
+            let unknown = || Metering { withheld, unread: vec![BillPart::Nodes], ..Metering::default() };
+            Account { name, known, list, metering: metering.unwrap_or_else(unknown), metered_at }
+        })
     }
 
     pub async fn bill(&self, hub: &Hub, query: &BillQuery) -> Bill {
         let mut bill = Bill { period: query.period.unwrap_or(MONTH), model: query.model, clusters: Vec::new() };
-        let is_asked = |account: &Account| {
-            query.cluster.as_ref().is_none_or(|asked| *asked == account.name)
-                && query.environment.as_ref().is_none_or(|asked| *asked == account.known.environment)
+        let is_asked = |name: &ClusterName, known: &KnownCluster| {
+            query.cluster.as_ref().is_none_or(|asked| asked == name)
+                && query.environment.as_ref().is_none_or(|asked| *asked == known.environment)
         };
-        for account in self.accounts(hub).into_iter().filter(is_asked) {
+        for account in self.accounts(hub, is_asked) {
             let mut own = account.bill(bill.period, bill.model);
             name_applications(hub, &account.known, &mut own.lines);
             bill.clusters.push(own);
@@ -56,7 +63,7 @@ impl Costs {
     }
 
     pub fn make_or_buy(&self, hub: &Hub, query: &MakeOrBuyQuery) -> Result<MakeOrBuy, Refusal> {
-        let site = self.accounts(hub).into_iter().find(|account| account.name == query.site);
+        let site = self.accounts(hub, |name, _| *name == query.site).next();
         let site = site.ok_or_else(|| Refusal::not_found(format!("there is no Cluster {}", query.site)))?;
         let cloud = hub.cache.read().prices.get(&query.against).cloned();
         let missing =

@@ -13,6 +13,7 @@ use transship_api::{ClusterName, Moment, wire::Metering};
 use crate::{
     cache::Changed,
     hub::{Hub, MANAGER},
+    packed::Packed,
 };
 
 /// How often price lists are looked at if none changes.
@@ -20,17 +21,19 @@ const TICK: Duration = Duration::from_secs(30);
 /// Changes that come within this time share one pass.
 const PACE: Duration = Duration::from_secs(1);
 
+/// A cluster's latest metering, and when it came.
+type Meter = (Moment, Arc<Packed<Metering>>);
+
 #[derive(Default)]
 pub struct Costs {
-    /// The latest of each cluster, and when it came.
-    meters: Mutex<BTreeMap<ClusterName, (Moment, Arc<Metering>)>>,
+    meters: Mutex<BTreeMap<ClusterName, Meter>>,
     /// By price list, why its last refresh failed.
     failures: Mutex<BTreeMap<String, refresh::Failure>>,
 }
 
 impl Costs {
     pub fn file(&self, cluster: ClusterName, metering: Metering) {
-        self.meters.lock().insert(cluster, (transship_runtime::now(), Arc::new(metering)));
+        self.meters.lock().insert(cluster, (transship_runtime::now(), Arc::new(Packed::new(&metering))));
     }
 
     /// Runs until the future is dropped.

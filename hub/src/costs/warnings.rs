@@ -23,7 +23,7 @@ impl Costs {
             return;
         }
         let mut lacking = BTreeMap::<String, BTreeMap<String, BTreeSet<ClusterName>>>::new();
-        for account in self.accounts(hub) {
+        for account in self.accounts(hub, |_, known| known.object.spec.pricing.price_list.is_some()) {
             let Some(list) = account.list.as_ref().and_then(|list| list.metadata.name.clone()) else { continue };
             let causes = lacking.entry(list).or_default();
             for cause in lacks(&account) {

@@ -23,7 +23,7 @@ use super::{
     Refusal,
     gate::{REGULAR_FOR, TRUSTED_FOR},
 };
-use crate::hub::Hub;
+use crate::{cache::KnownCluster, hub::Hub};
 
 /// Agents date their tokens by the hub's clock, so this only covers replicas' clocks and the way here.
 const LEEWAY_SECONDS: i64 = 60;
@@ -92,7 +92,8 @@ impl FromRequestParts<Arc<Hub>> for Caller {
             hub.gate.admit(&format!("the agent of {}", agent.cluster), AGENT_SHARE)?;
             return Ok(Self::Agent(agent));
         }
-        let user = authenticate_user(hub, token, admit_lookup).await?;
+        // What calls Kubernetes is boxed, so that no waiting poll holds room for it.
+        let user = Box::pin(authenticate_user(hub, token, admit_lookup)).await?;
         hub.gate.admit(&format!("the user {}", user.name()), 1)?;
         Ok(Self::User(user))
     }
@@ -128,7 +129,13 @@ async fn authenticate_agent(
     token: &str,
     admit_lookup: impl Fn() -> Result<(), Refusal>,
 ) -> Result<Agent, Refusal> {
-    let Signed { statement: bearer, keys, .. } = authenticate_signer::<Bearer>(hub, &name, token, admit_lookup).await?;
+    let known = hub.cache.read().clusters.get(&name).cloned();
+    let (bearer, keys) = match known.and_then(|known| Some((recall(&known, &name, token)?, known))) {
+        Some((bearer, known)) => (bearer, accepted_keys(&known.object)),
+        None => {
+            Box::pin(authenticate_signer(hub, &name, token, admit_lookup)).await.map(|it| (it.statement, it.keys))?
+        }
+    };
     let seconds = now().millis() / 1_000;
     let lifetime = bearer.exp.saturating_sub(bearer.iat);
     if bearer.exp < seconds - LEEWAY_SECONDS
@@ -138,6 +145,17 @@ async fn authenticate_agent(
         return Err(Refusal::unauthorized("the token is not valid at this time; date it by the header transship-time"));
     }
     Ok(Agent { cluster: name, keys })
+}
+
+/// What a token says, if the cluster's newest key signed it. One that comes again is not checked again.
+fn recall(known: &KnownCluster, name: &ClusterName, token: &str) -> Option<Bearer> {
+    let digest = sha256_hex(token.as_bytes());
+    if let Some((_, bearer)) = known.last_token.lock().as_ref().filter(|(last, _)| *last == digest) {
+        return Some(*bearer);
+    }
+    let bearer = known.object.identity()?.keys.signing.verify(name, token).ok()?;
+    *known.last_token.lock() = Some((digest, bearer));
+    Some(bearer)
 }
 
 /// A statement whose signature has been checked.

@@ -29,7 +29,10 @@ impl Tls {
     pub fn from_files(certificate: PathBuf, key: PathBuf) -> anyhow::Result<Self> {
         let loaded = Mutex::new((Instant::now(), load(&certificate, &key)?));
         let resolver = Arc::new(Reloading { certificate, key, loaded });
-        Ok(Self(Arc::new(builder()?.with_cert_resolver(resolver)).into()))
+        let mut config = builder()?.with_cert_resolver(resolver);
+        // Agents come again and again, and are too many to remember. With a ticket they need no new signature.
+        config.ticketer = rustls::crypto::aws_lc_rs::Ticketer::new()?;
+        Ok(Self(Arc::new(config).into()))
     }
 
     /// A certificate that lives as long as this process, and its PEM for the Lease.

@@ -12,7 +12,7 @@ use transship_api::{
     ledger::{Reason, Why},
     limits::AGENT_STATE_BYTES,
     resources::Saving,
-    wire::{NodeRoom, Order},
+    wire::Order,
 };
 use transship_protocol::hub::Advice;
 
@@ -25,6 +25,7 @@ use super::{
     systems::{Desk, Systems},
     verdicts::Judged,
 };
+use crate::packed::Packed;
 
 #[derive(Default)]
 pub struct Memory {
@@ -65,9 +66,9 @@ pub struct Agent {
     pub boot: String,
     pub session: String,
     pub heard: Option<Instant>,
-    /// By application in the cluster. Both are boxed, since a map makes room for eleven at a time.
+    /// By application in the cluster. Boxed, since a map makes room for eleven at a time.
     pub reports: Inbox<AppKey, Box<Filed>, AGENT_STATE_BYTES>,
-    pub orders: BTreeMap<AppKey, Box<Issued>>,
+    pub orders: BTreeMap<AppKey, Issued>,
     pub systems: Desk,
     /// Counts changes of the orders, and wakes the poll.
     pub version: watch::Sender<u64>,
@@ -79,7 +80,8 @@ pub struct Agent {
 /// An order, with its deadline as a moment so that it stays the same from step to step.
 #[derive(PartialEq)]
 pub struct Issued {
-    pub order: Order,
+    pub known_as: AppKey,
+    pub order: Packed<Order>,
     pub stop_at: Option<Moment>,
     /// The id of the move that it serves, for the agent's log.
     pub moving: Option<String>,
@@ -101,7 +103,7 @@ impl Memory {
         if let Some((application, clusters)) = self.ordered.remove(key) {
             for cluster in clusters.iter().filter(|cluster| !orders.contains_key(cluster)) {
                 let Some(agent) = self.agents.get_mut(cluster) else { continue };
-                if agent.orders.get(&application).is_some_and(|issued| issued.order.known_as == *key) {
+                if agent.orders.get(&application).is_some_and(|issued| issued.known_as == *key) {
                     agent.orders.remove(&application);
                     agent.version.send_modify(|version| *version += 1);
                 }
@@ -116,9 +118,9 @@ impl Memory {
             // A deadline that has passed is one and the same, however long ago.
             let stop_at =
                 order.stop_in.take().map(|left| if left.millis() == 0 { Moment::default() } else { now + left });
-            let issued = Issued { order, stop_at, moving };
-            if agent.orders.get(&application).is_none_or(|known| **known != issued) {
-                agent.orders.insert(application, Box::new(issued));
+            let issued = Issued { order: Packed::new(&order), known_as: order.known_as, stop_at, moving };
+            if agent.orders.get(&application).is_none_or(|known| *known != issued) {
+                agent.orders.insert(application, issued);
                 agent.version.send_modify(|version| *version += 1);
             }
         }
@@ -129,11 +131,5 @@ impl Size for Filed {
     /// The statement, and about as much again for what was read from it.
     fn size(&self) -> usize {
         1_000 + 2 * self.statement.len()
-    }
-}
-
-impl Size for NodeRoom {
-    fn size(&self) -> usize {
-        self.weight()
     }
 }

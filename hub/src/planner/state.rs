@@ -48,7 +48,7 @@ impl Planner {
         Some(ClusterState {
             labels: cluster.labels().clone(),
             spec: ClusterSpec { join: None, revoked: None, ..cluster.spec.clone() },
-            nodes: room.map(|room| room.nodes.values().cloned().collect()),
+            nodes: room.map(|room| room.nodes()),
             surroundings: room.map(|room| room.surroundings.clone()).unwrap_or_default(),
             name,
         })

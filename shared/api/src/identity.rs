@@ -156,7 +156,7 @@ pub fn claimed_signer<T: Statement>(signed: &str) -> Option<ClusterName> {
 }
 
 /// An agent's bearer token: issued at and expires, in seconds by the hub's clock.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Bearer {
     pub iat: i64,
     pub exp: i64,
@@ -165,6 +165,12 @@ pub struct Bearer {
 impl Bearer {
     /// Long enough to outlast a long poll and a slow upload, short enough to be of little use when leaked.
     pub const LIFETIME_SECONDS: i64 = 120;
+
+    /// The one to send at this time. It stays the same for half its life, so the hub seldom has a signature to check.
+    pub fn current(seconds: i64) -> Self {
+        let iat = seconds.saturating_sub(seconds.rem_euclid(Self::LIFETIME_SECONDS / 2));
+        Self { iat, exp: iat.saturating_add(Self::LIFETIME_SECONDS) }
+    }
 }
 
 impl Statement for Bearer {
@@ -228,6 +234,15 @@ mod tests {
         assert!(other.public().verify::<Bearer>(&a, &signed).is_err());
         assert!(key.public().verify::<Bearer>(&b, &signed).is_err());
         assert!(claimed_signer::<Endorsement>(&signed).is_none());
+    }
+
+    #[test]
+    fn a_bearer_token_is_the_same_for_a_minute_and_has_more_than_one_left() {
+        let (key, cluster) = (SigningKey::generate().unwrap(), "a".parse().unwrap());
+        let mut tokens = Vec::from_iter((600..720).map(|at| key.sign(&cluster, &Bearer::current(at)).unwrap()));
+        tokens.dedup();
+        assert_eq!(tokens.len(), 2);
+        assert!((600..720).all(|at| Bearer::current(at).iat <= at && Bearer::current(at).exp > at + 60));
     }
 
     #[test]

@@ -106,7 +106,7 @@ pub(super) async fn clear(fleet: &Fleet) -> Result<()> {
             cluster.kubectl(&["delete", &kinds.join(","), "--all", "--all-namespaces", "--wait=false"]).await?;
         }
         cluster.kubectl(&["delete", "secrets,configmaps,leases", "--all", "-n", NAMESPACE, "--wait=false"]).await?;
-        cluster.kubectl(&["delete", "namespaces", "--selector", namespace::LABEL, "--wait=false"]).await
+        cluster.kubectl(&["delete", "namespaces", "--selector", namespace::TEST_LABEL, "--wait=false"]).await
     });
     futures::future::try_join_all(each).await.map(drop)
 }

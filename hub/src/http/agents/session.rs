@@ -9,6 +9,8 @@ use axum::{
     http::StatusCode,
 };
 use transship_api::{
+    ClusterName,
+    identity::PublicKeys,
     limits,
     wire::{Bids, Orders, Poll, Price, Report, Reports, Room},
 };
@@ -62,23 +64,20 @@ pub async fn orders(
 pub async fn reports(agent: Agent, Planning(planner): Planning, body: Body) -> Result<StatusCode, Refusal> {
     let Reports { session, serial, reports } = body::json(body, limits::AGENT_MESSAGE_BYTES).await?;
     // One bad report must not silence the cluster's other applications.
-    let mut refusal = None;
-    let checked =
-        reports.into_iter().filter_map(|signed| check(&agent, serial, signed).map_err(|why| refusal = Some(why)).ok());
+    let (mut refusal, keys) = (None, Vec::from_iter(agent.keys.into_iter().map(Arc::new)));
+    let checked = reports
+        .into_iter()
+        .filter_map(|signed| check(&agent.cluster, &keys, serial, signed).map_err(|why| refusal = Some(why)).ok());
     planner.file_reports(&agent.cluster, &session, checked.collect())?;
     refusal.map_or(Ok(StatusCode::NO_CONTENT), Err)
 }
 
-fn check(agent: &Agent, serial: u64, statement: String) -> Result<Filed, Refusal> {
+fn check(cluster: &ClusterName, keys: &[Arc<PublicKeys>], serial: u64, statement: String) -> Result<Filed, Refusal> {
     if statement.len() > limits::REPORT_BYTES {
         return Err(Refusal::too_large(format!("a report is over the limit of {} KiB", limits::REPORT_BYTES >> 10)));
     }
-    let signed = agent
-        .keys
-        .iter()
-        .find_map(|keys| Some((keys, keys.signing.verify::<Report>(&agent.cluster, &statement).ok()?)));
-    let (keys, report) =
-        signed.ok_or_else(|| Refusal::forbidden(format!("a report is not signed by {}", agent.cluster)))?;
+    let signed = keys.iter().find_map(|keys| Some((keys, keys.signing.verify::<Report>(cluster, &statement).ok()?)));
+    let (keys, report) = signed.ok_or_else(|| Refusal::forbidden(format!("a report is not signed by {cluster}")))?;
     let sequence = report.standing.event.as_ref().and_then(|event| event.sequence);
     if report.epoch.number > HIGHEST_EPOCH || sequence > Some(limits::SEQUENCE) {
         return Err(Refusal::bad_request(format!(

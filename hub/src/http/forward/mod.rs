@@ -111,10 +111,22 @@ async fn elsewhere(hub: &Hub) -> Option<(Arc<Peer>, watch::Receiver<Leader>)> {
 }
 
 pub async fn unless_planning(State(hub): State<Arc<Hub>>, request: Request, next: Next) -> Result<Response, Refusal> {
-    let Some((peer, mut leader)) = elsewhere(&hub).await else { return Ok(next.run(request).await) };
+    match elsewhere(&hub).await {
+        // Boxed, so that no poll that waits here holds room for it.
+        Some((peer, leader)) => Box::pin(pass_on(&hub, &peer, leader, request)).await,
+        None => Ok(next.run(request).await),
+    }
+}
+
+async fn pass_on(
+    hub: &Arc<Hub>,
+    peer: &Peer,
+    mut leader: watch::Receiver<Leader>,
+    request: Request,
+) -> Result<Response, Refusal> {
     let (mut parts, body) = request.into_parts();
     // Nothing is read or passed on for a stranger.
-    let caller = Caller::from_request_parts(&mut parts, &hub).await?;
+    let caller = Caller::from_request_parts(&mut parts, hub).await?;
     let (limit, _turn) = match caller {
         Caller::Agent(_) if parts.uri.path().starts_with(wire::SNAPSHOTS) => {
             (SEALED_BYTES, Some(hub.gate.snapshot_turn().await?))

@@ -24,7 +24,7 @@ use super::Planner;
 
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
 /// A large fleet is reviewed less often, so that reviews take no more than this part of one processor.
-const ONE_PART_IN: u32 = 20;
+const ONE_PART_IN: u32 = 50;
 
 #[derive(Default)]
 struct Adviser {

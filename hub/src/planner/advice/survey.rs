@@ -15,7 +15,7 @@ use transship_oracle::{Capacity, savings::Tenant};
 use transship_protocol::hub::Contact;
 use transship_runtime::now;
 
-use crate::planner::{Planner, market::room::prices_of};
+use crate::planner::Planner;
 
 #[derive(Default)]
 pub struct Survey {
@@ -77,7 +77,7 @@ impl Planner {
             bare: room.bare(&stores, known),
             capacity: room.capacity(&stores, known, &reserved),
             pending: room.pending().map(|(group, since)| (group.clone(), since)).collect(),
-            egress: Tariffs::new(&known.object, prices_of(&stores, known).map(AsRef::as_ref)).rates().traffic.internet,
+            egress: Tariffs::new(&known.object, stores.prices_of(known).map(AsRef::as_ref)).rates().traffic.internet,
         };
         survey.clusters.insert(name, view);
     }

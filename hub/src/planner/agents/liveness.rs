@@ -76,14 +76,14 @@ impl Planner {
     ) -> (Vec<ClusterName>, Vec<(ClusterName, Conditions)>, bool) {
         let stores = self.hub.cache.read();
         let mut memory = self.memory.lock();
-        memory.agents.retain(|name, _| stores.clusters.contains_key(name));
         memory.reporters.retain(|name, _| stores.namespaces.contains_key(name));
         memory.reservations.sweep(now());
         memory.tenders.get_mut().sweep(|name| stores.clusters.contains_key(name), std::time::Instant::now());
-        before.retain(|name, _| stores.clusters.contains_key(name));
         let (mut changed, mut conditions, mut joined, mut missing) = (Vec::new(), Vec::new(), 0, 0);
+        let mut agents = 0;
         for (name, known) in &stores.clusters {
             let agent = memory.agents.get(name);
+            agents += usize::from(agent.is_some());
             let contact = self.contact(&known.object, agent);
             if before.insert(name.clone(), std::mem::discriminant(&contact)) != Some(std::mem::discriminant(&contact)) {
                 changed.push(name.clone());
@@ -94,6 +94,10 @@ impl Planner {
             let is_missing = agent.and_then(|agent| agent.heard).is_none_or(|heard| heard.elapsed() > overdue);
             joined += usize::from(known.object.identity().is_some());
             missing += usize::from(known.object.identity().is_some() && is_missing);
+        }
+        if memory.agents.len() > agents || before.len() > stores.clusters.len() {
+            memory.agents.retain(|name, _| stores.clusters.contains_key(name));
+            before.retain(|name, _| stores.clusters.contains_key(name));
         }
         let suspect = missing >= 2 && missing * 2 >= joined;
         (changed, conditions, std::mem::replace(&mut memory.suspect, suspect) != suspect)

@@ -1,6 +1,6 @@
 //! The planner's side of the agent protocol: polls, reports and room.
 
-use std::time::Instant;
+use std::{sync::Arc, time::Instant};
 
 use transship_api::{
     AppKey, ClusterName, SnapshotId,
@@ -23,7 +23,7 @@ pub struct Filed {
     pub report: Report,
     /// As signed, and the keys that it holds under, for the audit trail.
     pub statement: String,
-    pub keys: PublicKeys,
+    pub keys: Arc<PublicKeys>,
 }
 
 /// Why reports or room were not taken.
@@ -85,7 +85,8 @@ impl Planner {
         let memory = self.memory.lock();
         let (agent, version) = (memory.agents.get(cluster), *version.borrow());
         let orders = agent.iter().flat_map(|agent| agent.orders.values());
-        let timed = orders.map(|issued| Order { stop_in: issued.stop_at.map(|at| at - now()), ..issued.order.clone() });
+        let timed =
+            orders.filter_map(|it| Some(Order { stop_in: it.stop_at.map(|at| at - now()), ..it.order.unpack()? }));
         let (orders, questions) = ((!is_known(version)).then(|| timed.collect()), questions(&memory, cluster));
         let systems = agent.iter().filter(|_| !is_known(version)).flat_map(|agent| agent.systems.orders.values());
         let issued = agent.iter().filter(|_| !is_known(version)).flat_map(|agent| &agent.orders);
@@ -153,7 +154,8 @@ impl Planner {
     pub fn access(&self, cluster: &ClusterName, application: &AppKey, snapshot: &SnapshotId) -> Access {
         let memory = self.memory.lock();
         let issued = memory.agents.get(cluster).and_then(|agent| agent.orders.get(application));
-        let Some(want) = issued.map(|issued| &issued.order.standing.want) else { return Access::default() };
+        let Some(order) = issued.and_then(|issued| issued.order.unpack()) else { return Access::default() };
+        let want = order.standing.want;
         let task = want
             .task
             .as_ref()

@@ -34,7 +34,7 @@ impl Planner {
     pub fn load(&self, cluster: &ClusterName) -> Option<Load> {
         let amount = |amounts: &Amounts, name: &str| amounts.get(name).map_or(0.0, |it| it.millis() as f64 / 1_000.0);
         let memory = self.memory.lock();
-        let loads = memory.room(cluster).ok()?.nodes.values().map(|node| {
+        let loads = memory.room(cluster).ok()?.nodes().into_iter().map(|node| {
             let [cpu, memory] = ["cpu", "memory"].map(|name| {
                 let all = amount(&node.allocatable, name);
                 [(all - amount(&node.free, name)).max(0.0), all]

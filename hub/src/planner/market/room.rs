@@ -14,7 +14,8 @@ use transship_oracle::{Capacity, burdened};
 use super::reservations::Reservation;
 use crate::{
     cache::{KnownCluster, Stores},
-    planner::agents::inbox::{Inbox, OverBudget},
+    packed::Packed,
+    planner::agents::inbox::{Inbox, OverBudget, Size},
 };
 
 /// Kinds of pending pods. Agents send no more.
@@ -26,7 +27,7 @@ pub struct KnownRoom {
     pub private: bool,
     /// Why all this is out of date.
     pub unreadable: Option<String>,
-    pub nodes: Inbox<String, NodeRoom, AGENT_ROOM_BYTES>,
+    nodes: Inbox<String, KeptNode, AGENT_ROOM_BYTES>,
     pub surroundings: Surroundings,
     pending: Vec<PodGroup>,
     /// For each of them, since when such pods have been pending without a break.
@@ -42,8 +43,16 @@ struct Built {
     burdened: Option<(Vec<u64>, Arc<Capacity>)>,
 }
 
-pub fn prices_of<'a>(stores: &'a Stores, cluster: &KnownCluster) -> Option<&'a Arc<PriceList>> {
-    stores.prices.get(cluster.object.spec.pricing.price_list.as_ref()?)
+struct KeptNode {
+    packed: Packed<NodeRoom>,
+    /// What it takes once a capacity is built from it.
+    weight: usize,
+}
+
+impl Size for KeptNode {
+    fn size(&self) -> usize {
+        self.weight
+    }
 }
 
 impl KnownRoom {
@@ -68,7 +77,12 @@ impl KnownRoom {
             };
             (self.pending_since, self.pending) = (pending.iter().map(since).collect(), pending);
         }
-        room.nodes.into_iter().try_for_each(|(name, node)| self.nodes.set(shorten(&name, 253), node))
+        let keep = |node: NodeRoom| KeptNode { packed: Packed::new(&node), weight: node.weight() };
+        room.nodes.into_iter().try_for_each(|(name, node)| self.nodes.set(shorten(&name, 253), node.map(keep)))
+    }
+
+    pub fn nodes(&self) -> Vec<NodeRoom> {
+        self.nodes.values().filter_map(|node| node.packed.unpack()).collect()
     }
 
     pub fn pending(&self) -> impl Iterator<Item = (&PodGroup, Moment)> {
@@ -88,21 +102,22 @@ impl KnownRoom {
             }
             let serials: Vec<u64> = reserved.iter().map(|reservation| reservation.serial).collect();
             built.burdened.take_if(|(known, _)| *known != serials);
-            let pods = reserved.iter().map(|reservation| reservation.pods.as_slice());
-            let build = || Arc::new(burdened(Capacity::clone(&built.bare), self.nodes.values(), &self.pending, pods));
+            let build = || {
+                let (nodes, pods) = (self.nodes(), reserved.iter().map(|reservation| reservation.pods.as_slice()));
+                Arc::new(burdened(Capacity::clone(&built.bare), nodes.iter(), &self.pending, pods))
+            };
             built.burdened.get_or_insert_with(|| (serials, build())).1.clone()
         })
     }
 
     fn with_built<T>(&self, stores: &Stores, cluster: &Arc<KnownCluster>, read: impl FnOnce(&mut Built) -> T) -> T {
-        let (prices, mut kept) = (prices_of(stores, cluster), self.built.borrow_mut());
+        let (prices, mut kept) = (stores.prices_of(cluster), self.built.borrow_mut());
         kept.take_if(|built| {
             let same_spec = Arc::ptr_eq(&built.cluster, cluster) || built.cluster.object.spec == cluster.object.spec;
             !same_spec || built.prices.as_ref().map(Arc::as_ptr) != prices.map(Arc::as_ptr)
         });
         let built = kept.get_or_insert_with(|| {
-            let bare =
-                Capacity::new(&cluster.object, prices.map(AsRef::as_ref), &self.surroundings, self.nodes.values());
+            let bare = Capacity::new(&cluster.object, prices.map(AsRef::as_ref), &self.surroundings, &self.nodes());
             Built { cluster: cluster.clone(), prices: prices.cloned(), bare: Arc::new(bare), burdened: None }
         });
         built.cluster.clone_from(cluster);

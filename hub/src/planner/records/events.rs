@@ -20,8 +20,8 @@ use transship_runtime::{call, move_span, now};
 use crate::{cache::as_hub, hub::MANAGER};
 
 const QUEUE: usize = 4_096;
-/// The step that an Event tells of gets the API server first.
-const DELAY: Duration = Duration::from_millis(500);
+/// The step that an Event tells of, and the quick ones after it, get the API server first.
+const DELAY: Duration = Duration::from_secs(1);
 /// An Event's note may have 1 kB.
 const NOTE_BYTES: usize = 1_000;
 

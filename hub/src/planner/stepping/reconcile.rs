@@ -32,7 +32,7 @@ pub const RETRY: Duration = Duration::from_millis(500);
 /// After a conflict. The change that caused it usually wakes the application sooner.
 pub const CACHE_LAG: Duration = Duration::from_millis(100);
 /// Records follow a running move this much later, so that its quick steps share one write.
-const RECORD_DELAY: Duration = Duration::from_millis(500);
+const RECORD_DELAY: Duration = Duration::from_secs(1);
 /// Nothing wakes an application when the cluster that it rehearses in fills up.
 const ROOM_RECHECKED_AFTER: Span = Span::from_secs(300);
 /// Moments are rounded down to this.

@@ -131,7 +131,7 @@ impl Planner {
         let ordered: Vec<AppKey> = {
             let memory = self.memory.lock();
             let orders = memory.agents.get(name).into_iter().flat_map(|agent| agent.orders.values());
-            orders.map(|issued| issued.order.known_as.clone()).collect()
+            orders.map(|issued| issued.known_as.clone()).collect()
         };
         self.wake_each(stores, stores.reach.held_by(name).chain(&ordered));
         self.wake_each(stores, stores.namespaces_of(known).flat_map(|namespace| stores.keys_in(namespace)));

@@ -20,7 +20,6 @@ use crate::{
         Planner,
         market::{
             quotes::{Market, Tendered},
-            room::prices_of,
             tenders::Asker,
         },
         memory::Memory,
@@ -97,7 +96,7 @@ fn gone_guesses(stores: &Stores, application: &Application) -> Vec<Guess> {
 
 /// What a cluster pays for one GiB to the internet, and in which currency.
 pub(in crate::planner) fn egress<'a>(stores: &'a Stores, known: &'a KnownCluster) -> (Option<Money>, &'a str) {
-    let tariffs = Tariffs::new(&known.object, prices_of(stores, known).map(AsRef::as_ref));
+    let tariffs = Tariffs::new(&known.object, stores.prices_of(known).map(AsRef::as_ref));
     (tariffs.rates().traffic.internet, tariffs.currency)
 }
 

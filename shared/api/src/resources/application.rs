@@ -191,6 +191,8 @@ pub struct ApplicationStatus {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub site: Option<Site>,
     /// The hub's own record, from which it derives its orders. Not for other programs.
+    // Atomic, so that the API server does not keep track of who wrote each of its fields.
+    #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
     pub ledger: Ledger,
     /// Audit entries that were stored with their decision and are not yet in the trail.
     #[serde(skip_serializing_if = "Vec::is_empty")]

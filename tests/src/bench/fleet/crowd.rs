@@ -93,15 +93,12 @@ impl<'a> Crowd<'a> {
             ensure!(hub.is_running(), "the hub has ended");
             ensure!(
                 began.elapsed() < RETURN_PATIENCE,
-                "{} agents are not back after {RETURN_PATIENCE:?}",
+                "up to {} agents are not back after {RETURN_PATIENCE:?}",
                 missing.len()
             );
             sleep(Duration::from_millis(100)).await;
-            missing.retain(|(agent, before)| {
-                let ordered = agent.traffic.lock().ordered.clone();
-                let is_new = agent.introduced().is_some_and(|session| Some(session) != *before);
-                !(is_new && agent.cluster.lock().copies.keys().all(|key| ordered.contains(key)))
-            });
+            // Looking no further than the first that is missing leaves the processors to the agents.
+            while missing.pop_if(|(agent, before)| is_back(agent, before.as_ref())).is_some() {}
         }
         Ok(began.elapsed())
     }
@@ -160,4 +157,10 @@ impl<'a> Crowd<'a> {
         })
         .await
     }
+}
+
+fn is_back(agent: &Agent, earlier_session: Option<&String>) -> bool {
+    let ordered = agent.traffic.lock().ordered.clone();
+    agent.introduced().is_some_and(|session| Some(&session) != earlier_session)
+        && agent.cluster.lock().copies.keys().all(|key| ordered.contains(key))
 }

@@ -15,7 +15,7 @@ use k8s_openapi::api::{
     core::v1::{Namespace, Pod},
 };
 use kube::{
-    Api,
+    Api, ResourceExt,
     api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams},
 };
 use serde_json::{from_value, json};
@@ -136,14 +136,13 @@ pub async fn drain(rig: &Rig, report: &mut Report, size: usize, count: usize) ->
     each().try_for_each_concurrent(AT_ONCE / 2, adopt).await?;
     within(DRAIN_PATIENCE, "the applications to rest", async || {
         sleep(REST).await;
-        let each_rests = each().try_for_each(async |namespace| {
-            let application =
-                Api::<Application>::namespaced(rig.fleet().hub().client(), namespace).get(web::NAME).await?;
-            let status = application.status.unwrap_or_default();
-            ensure!(status.conditions.holds(resources::MOVABLE) && status.journal.is_empty(), "{namespace} does not");
-            Ok(())
-        });
-        each_rests.await
+        let named = ListParams::default().fields(&format!("metadata.name={}", web::NAME));
+        let all = Api::<Application>::all(rig.fleet().hub().client()).list(&named).await?;
+        let drained = all.into_iter().filter(|it| it.namespace().is_some_and(|it| namespaces.contains(&it)));
+        let statuses = drained.filter_map(|it| it.status);
+        let resting = statuses.filter(|it| it.conditions.holds(resources::MOVABLE) && it.journal.is_empty()).count();
+        ensure!(resting == count, "{resting} of {count} do");
+        Ok(())
     })
     .await?;
     sleep(RECORDS_FOLLOW_WITHIN).await;

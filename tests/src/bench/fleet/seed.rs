@@ -146,7 +146,11 @@ impl Template {
             let patch = Patch::Merge(json!({"spec": {"versions": versions}}));
             definitions.patch(&format!("{kind}.transship.dev"), &PatchParams::default(), &patch).await
         };
-        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        let open = |known| json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true, "properties": known});
+        // As in the real definition, so that the copies have no more managed fields than the original.
+        let mut ledger = open(json!({}));
+        ledger["x-kubernetes-map-type"] = json!("atomic");
+        let schema = json!({"openAPIV3Schema": open(json!({"status": open(json!({"ledger": ledger}))}))});
         for kind in KINDS {
             strict.insert(kind, definitions.get(&format!("{kind}.transship.dev")).await?.spec.versions);
             set(kind, json!([{"name": "v1alpha1", "served": true, "storage": true, "schema": schema}])).await?;

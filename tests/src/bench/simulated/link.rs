@@ -37,19 +37,21 @@ use transship_runtime::{Backoff, now};
 const CONNECT_DEADLINE: Duration = Duration::from_secs(3);
 const DEADLINE: Duration = Duration::from_secs(10);
 const POLL_DEADLINE: Duration = Duration::from_secs(25);
-const IDLE_CONNECTION: Duration = Duration::from_secs(25);
+const IDLE_CONNECTION: Duration = Duration::from_secs(5);
 const UNANSWERED: Backoff = Backoff::new(Duration::from_millis(50), Duration::from_secs(2));
 const OVERLOAD: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(16));
 /// All agents share one process. These bounds keep its own processor time and file descriptors from failing their calls.
 const HANDSHAKES_AT_ONCE: usize = 256;
 const CALLS_AT_ONCE: usize = 1_000;
+/// Room for the tickets of one server.
+const SESSIONS: usize = 32;
 
 type Connection = SendRequest<Full<Bytes>>;
 
 /// The way to the hub, which all simulated agents share.
 pub struct Network {
     address: SocketAddr,
-    tls: TlsConnector,
+    tls: ClientConfig,
     handshakes: Semaphore,
     calls: Semaphore,
     polls: AtomicU64,
@@ -61,13 +63,9 @@ impl Network {
         let mut roots = RootCertStore::empty();
         roots.add(CertificateDer::from_pem_file(rig.folder().join("ca.crt"))?)?;
         let builder = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
-        let mut config =
-            builder.with_safe_default_protocol_versions()?.with_root_certificates(roots).with_no_client_auth();
-        // Agents could not use each other's sessions.
-        config.resumption = Resumption::disabled();
         Ok(Arc::new(Self {
             address: rig.hub().url.trim_start_matches("https://").parse()?,
-            tls: Arc::new(config).into(),
+            tls: builder.with_safe_default_protocol_versions()?.with_root_certificates(roots).with_no_client_auth(),
             handshakes: Semaphore::new(HANDSHAKES_AT_ONCE),
             calls: Semaphore::new(CALLS_AT_ONCE),
             polls: AtomicU64::new(0),
@@ -85,14 +83,14 @@ impl Network {
         self.turned_away.load(Ordering::Relaxed)
     }
 
-    async fn connect(&self) -> Result<Connection> {
+    async fn connect(&self, tls: &TlsConnector) -> Result<Connection> {
         let _turn = self.handshakes.acquire().await?;
         let connecting = async {
             let stream = TcpStream::connect(self.address).await?;
             stream.set_nodelay(true)?;
             // They all have one address, whose ports would run out if closed ones were kept.
             stream.set_zero_linger()?;
-            let stream = self.tls.connect(self.address.ip().into(), stream).await?;
+            let stream = tls.connect(self.address.ip().into(), stream).await?;
             let (sender, connection) = http1::handshake(TokioIo::new(stream)).await?;
             tokio::spawn(connection);
             anyhow::Ok(sender)
@@ -106,12 +104,28 @@ pub struct Link {
     pub key: SigningKey,
     pub round_trip: Duration,
     network: Arc<Network>,
+    /// It resumes its own sessions, as a real agent does.
+    tls: TlsConnector,
     idle: Mutex<Vec<(Connection, Instant)>>,
+    token: Mutex<Option<(Bearer, String)>>,
 }
 
 impl Link {
     pub fn new(network: &Arc<Network>, name: ClusterName, round_trip: Duration) -> Result<Self> {
-        Ok(Self { name, key: SigningKey::generate()?, round_trip, network: network.clone(), idle: Mutex::default() })
+        let (key, network) = (SigningKey::generate()?, network.clone());
+        let mut tls = network.tls.clone();
+        tls.resumption = Resumption::in_memory_sessions(SESSIONS);
+        let tls = Arc::new(tls).into();
+        Ok(Self { name, key, round_trip, network, tls, idle: Mutex::default(), token: Mutex::default() })
+    }
+
+    /// The one that a real agent would send now.
+    fn token(&self) -> Result<String> {
+        let (current, mut last) = (Bearer::current(now().millis() / 1_000), self.token.lock());
+        match last.as_ref().filter(|(bearer, _)| *bearer == current) {
+            Some((_, token)) => Ok(token.clone()),
+            None => Ok(last.insert((current, self.key.sign(&self.name, &current)?)).1.clone()),
+        }
     }
 
     /// Calls until the hub takes it. `None`: the session has ended. Any other refusal is an error.
@@ -155,12 +169,10 @@ impl Link {
         };
         let mut connection = match kept {
             Some((connection, _)) => connection,
-            None => self.network.connect().await?,
+            None => self.network.connect(&self.tls).await?,
         };
-        let iat = now().millis() / 1_000;
-        let token = self.key.sign(&self.name, &Bearer { iat, exp: iat + Bearer::LIFETIME_SECONDS })?;
         let request = Request::builder().method(method).uri(path).header(header::HOST, "hub");
-        let request = request.header(header::AUTHORIZATION, format!("Bearer {token}"));
+        let request = request.header(header::AUTHORIZATION, format!("Bearer {}", self.token()?));
         let request = request.header(header::CONTENT_TYPE, "application/json").body(Full::new(body))?;
         let exchange = async {
             connection.ready().await?;

@@ -1,0 +1,29 @@
+//! Values that the hub keeps for every cluster and seldom reads. As JSON they take a fifth of the memory, because a map
+//! makes room for eleven entries at a time.
+
+use std::marker::PhantomData;
+
+use serde::{Serialize, de::DeserializeOwned};
+
+pub struct Packed<T> {
+    json: Box<[u8]>,
+    of: PhantomData<fn() -> T>,
+}
+
+impl<T: Serialize + DeserializeOwned> Packed<T> {
+    pub fn new(value: &T) -> Self {
+        // Copied, since shrinking in place may keep the larger block.
+        Self { json: serde_json::to_vec(value).unwrap_or_default().as_slice().into(), of: PhantomData }
+    }
+
+    /// Absent only for a type that JSON cannot carry, which nothing that agents send or get is.
+    pub fn unpack(&self) -> Option<T> {
+        serde_json::from_slice(&self.json).inspect_err(|error| tracing::error!(%error, "a packed value is lost")).ok()
+    }
+}
+
+impl<T> PartialEq for Packed<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.json == other.json
+    }
+}
