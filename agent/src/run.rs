@@ -9,6 +9,7 @@ use tokio::{
     sync::{mpsc, watch},
 };
 use transship_api::{Namespace, Span};
+use transship_runtime::side_by_side;
 
 use crate::{
     execute::Executor,
@@ -66,7 +67,7 @@ pub async fn run(options: Run, own: Namespace) -> anyhow::Result<()> {
     };
     let meter_every = options.meter_every.into();
     let work = async {
-        tokio::join!(
+        side_by_side!(
             watch_cluster(&client, &own, &inventory, &executor, &health),
             executor.run(),
             executor.outbox.deliver(&hub, session.subscribe(), introductions),
@@ -83,7 +84,7 @@ pub async fn run(options: Run, own: Namespace) -> anyhow::Result<()> {
     tokio::select! {
         result = orders => result,
         result = probes => result,
-        _ = work => Ok(()),
+        () = work => Ok(()),
         signal = transship_runtime::shutdown_signal() => signal.context("cannot wait for signals"),
     }
 }

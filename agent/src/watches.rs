@@ -7,7 +7,7 @@ use k8s_openapi::api::core::v1;
 use kube::{Api, Client, Resource, api::ApiResource, runtime::watcher::Config};
 use serde::de::DeserializeOwned;
 use transship_api::Namespace;
-use transship_runtime::{Change, follow};
+use transship_runtime::{Change, apart, follow, side_by_side};
 use transship_snapshot::Kind;
 
 use crate::{
@@ -38,10 +38,10 @@ pub async fn watch_cluster(
     let maps = Api::<v1::ConfigMap>::namespaced(client.clone(), own.as_str());
     let named = |name| Config::default().fields(&format!("metadata.name={name}"));
     let limit_ranges = ApiResource::erase::<v1::LimitRange>(&());
-    tokio::join!(
+    side_by_side!(
         watch_some(maps.clone(), named(SETTINGS), |change| inventory.on_settings(change)),
         watch_some(maps, named(ADDITIONAL), |change| inventory.on_additional_facts(change)),
-        join_all(workloads),
+        join_all(workloads.map(apart)),
         watch(Api::all_with(client.clone(), &resource(Kind::Pod)), |change| {
             health.watch_progressed();
             inventory.on_pod(&change);

@@ -110,7 +110,7 @@ impl Cache {
 
     /// Keeps the cache current, for ever.
     pub async fn follow(&self, client: &Client) {
-        tokio::join!(
+        transship_runtime::side_by_side!(
             self.follow_kind::<v1::Namespace>(client),
             self.follow_kind::<Cluster>(client),
             self.follow_kind::<PlacementPolicy>(client),

@@ -79,7 +79,7 @@ impl Planner {
     /// Plans until the future is dropped.
     pub async fn run(self: Arc<Self>) {
         let options = &self.hub.options;
-        tokio::join!(
+        transship_runtime::side_by_side!(
             self.tell_routers(),
             self.wake_on_changes(),
             self.to_step.run(WORKERS, |key| self.reconcile(key)),
