@@ -2,6 +2,7 @@
 
 pub(super) mod concerned;
 pub(super) mod conflicts;
+mod holding_back;
 pub(super) mod queueing;
 pub(super) mod reconcile;
 pub(super) mod waking;

@@ -17,7 +17,7 @@ use transship_api::{
 use transship_protocol::hub::{self, Note};
 use transship_runtime::{CallError, call, now};
 
-use super::world::demand;
+use super::{holding_back, world::demand};
 use crate::{
     cache::{Stores, as_hub, merge_as_hub, writable},
     planner::{
@@ -46,6 +46,13 @@ struct Decided {
     refused_event: Option<(String, Reason)>,
     at: Moment,
     wake_at: Option<Moment>,
+}
+
+impl Decided {
+    fn can_wait(&self, application: &Application) -> Option<Moment> {
+        let tells_nothing = self.notes.is_empty() && self.answers.is_empty() && self.refused_event.is_none();
+        holding_back::until(application.status.as_ref().filter(|_| tells_nothing)?, &self.status, self.at)
+    }
 }
 
 impl Planner {
@@ -92,7 +99,9 @@ impl Planner {
         }
         let decided = self.decide(key, &application);
         let api = Api::<Application>::namespaced(self.hub.client.clone(), key.namespace.as_str());
-        if application.status.as_ref() != Some(&decided.status) {
+        let is_news = application.status.as_ref() != Some(&decided.status);
+        let held_until = is_news.then(|| decided.can_wait(&application)).flatten();
+        if is_news && held_until.is_none() {
             let changed = Application { status: Some(decided.status.clone()), ..writable(application.as_ref()) };
             match call(api.replace_status(key.name.as_str(), &as_hub(), &changed)).await {
                 Ok(written) => drop(self.hub.cache.remember(written)),
@@ -106,6 +115,10 @@ impl Planner {
         let ledger = &decided.status.ledger;
         let moving = ledger.moving().map(|moving| move_id(key, moving));
         self.memory.lock().publish(key, decided.orders, moving.as_deref(), decided.at);
+        // No order follows from what is held back, so these are the stored ledger's.
+        if let Some(until) = held_until {
+            return Ok(Some((until - decided.at).into()));
+        }
 
         self.wake_announcer(key, &application, ledger);
         if application

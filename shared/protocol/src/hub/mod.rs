@@ -2,6 +2,7 @@
 //!
 //! The shell repeats: [`step`] from the stored ledger; store the new one in a single conditional write; and only then
 //! hand out its [`orders`]. A step that changes the ledger asks for another at once, and within a few the ledger rests.
+//! The shell may drop a step that only notes new confirmations, and take it again later.
 
 mod census;
 mod choice;
