@@ -7,7 +7,7 @@ use transship_api::{
     ledger::{Task, TaskKind},
     wire::Progress,
 };
-use transship_protocol::agent::Action;
+use transship_protocol::agent::{Action, next};
 use transship_runtime::now;
 use transship_snapshot::{Object, seal::Subject};
 
@@ -25,14 +25,7 @@ const LONGEST_TRANSFER: Duration = Duration::from_secs(600);
 impl Step<'_> {
     pub async fn act(&mut self, action: Action, observation: Observation) -> Result<Pace, Failure> {
         let work = match &action {
-            Action::Rest | Action::AwaitGuard => {
-                self.store().await?;
-                if !self.spec.stance(now()).runs() {
-                    pods::end_stranded(&self.objects, observation.copy.workloads(), &observation.pods).await?;
-                }
-                let waits = action == Action::AwaitGuard || observation.needs_polling;
-                return Ok(if waits { Pace::Soon } else { Pace::Resync });
-            }
+            Action::Rest | Action::AwaitGuard => return self.rest(&action, &observation).await,
             Action::Halt => {
                 let stored = self.store().await;
                 return self.halt(&observation.copy).await.and(stored).map(|()| Pace::Soon);
@@ -68,6 +61,15 @@ impl Step<'_> {
         Ok(Pace::Now)
     }
 
+    async fn rest(&mut self, action: &Action, observation: &Observation) -> Result<Pace, Failure> {
+        self.store().await?;
+        if !self.spec.stance(now()).runs() {
+            pods::end_stranded(&self.objects, observation.copy.workloads(), &observation.pods).await?;
+        }
+        let waits = *action != Action::Rest || observation.needs_polling;
+        Ok(if waits { Pace::Soon } else { Pace::Resync })
+    }
+
     pub async fn halt(&mut self, copy: &LocalCopy) -> Result<(), Failure> {
         copy.halt(&self.objects).await?;
         tracing::info!(application = %self.spec.application, "halted");
@@ -98,15 +100,15 @@ impl Step<'_> {
         Ok(signposts::put_up(&self.objects, &self.spec).await?)
     }
 
-    async fn perform(&mut self, task: &Task, observation: Observation) -> Result<Pace, Failure> {
+    async fn perform(&mut self, task: &Task, mut observation: Observation) -> Result<Pace, Failure> {
         let ended = match task.kind {
-            TaskKind::Seal => self.seal(&task.snapshot, observation).await.map(|()| true),
-            TaskKind::Compare => self.compare(&task.snapshot, observation).await.map(|()| true),
+            TaskKind::Seal => self.seal(&task.snapshot, &mut observation).await.map(|()| true),
+            TaskKind::Compare => self.equal_contents(&task.snapshot, &mut observation).await.map(|_| true),
             TaskKind::Check => self.check(&task.snapshot, observation.seen.is_active()).await.map(|()| true),
-            TaskKind::Sync => self.sync(task, observation).await.map(|()| true),
+            TaskKind::Sync => self.sync(task, &mut observation).await.map(|()| true),
             TaskKind::Purge => self.purge().await.map(|()| true),
             TaskKind::Verify => self.verify(&task.snapshot).await,
-            TaskKind::Send => self.send(&task.snapshot, observation).await,
+            TaskKind::Send => self.send(&task.snapshot, &mut observation).await,
             TaskKind::Fetch | TaskKind::Finish => self.fetch(&task.snapshot, task.kind == TaskKind::Finish).await,
         };
         if ended == Ok(false) {
@@ -134,7 +136,12 @@ impl Step<'_> {
             return Ok(Pace::Now);
         }
         self.publish();
-        Ok(Pace::Soon)
+        if !matches!(task.kind, TaskKind::Seal | TaskKind::Compare | TaskKind::Check) {
+            return Ok(Pace::Soon);
+        }
+        // These write nothing, and a watch tells of what has changed meanwhile.
+        let action = next(&self.spec.record, self.spec.owner, &self.memory.attempts, &observation.seen, now());
+        self.rest(&action, &observation).await
     }
 
     pub(super) async fn open(&mut self, snapshot: &SnapshotId) -> Result<Arc<Vec<Object>>, Failure> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use futures::future::OptionFuture;
+use futures::future::{OptionFuture, join};
 use transship_api::{
     ledger::{Stance, TaskKind, Workload},
     resources::Volumes,
@@ -63,8 +63,12 @@ impl Observer<'_> {
     /// Notes the workloads and the pods.
     pub async fn take_stock(&mut self) -> Result<LocalCopy, ApiError> {
         self.sight.before_guard();
-        let copy = self.copy().await?;
-        let remaining = self.read_pods().await?;
+        let (objects, tracker, owners, noted) =
+            (self.objects, self.tracker, Owners::of(self.spec), self.spec.pods.clone());
+        // Nothing is confirmed from this, so the pods are read last only if the copy shows new owners of them.
+        let (copy, remaining) = join(self.copy(), pods::remaining(objects, tracker, &owners, &noted)).await;
+        let copy = copy?;
+        let remaining = if Owners::of(self.spec) == owners { remaining? } else { self.read_pods().await? };
         self.note_pods(&copy, &remaining, true);
         Ok(copy)
     }
@@ -180,8 +184,8 @@ impl Observer<'_> {
         let (Some(sealed), Some(around), Some(key)) = (sealed, &self.sight.around, self.digest_key) else {
             return false;
         };
-        around.digest.as_ref().is_some_and(|present| {
-            sealed.digest != present.keyed(key) || sealed.sizes.as_ref().is_some_and(|sizes| *sizes != around.sizes)
+        around.digests.as_ref().is_some_and(|(present, sizes)| {
+            sealed.digest != present.keyed(key) || sealed.sizes.as_ref().is_some_and(|sealed| sealed != sizes)
         })
     }
 }

@@ -18,7 +18,7 @@ impl Step<'_> {
         }
     }
 
-    pub(super) async fn seal(&mut self, snapshot: &SnapshotId, mut observation: Observation) -> Result<(), Failure> {
+    pub(super) async fn seal(&mut self, snapshot: &SnapshotId, observation: &mut Observation) -> Result<(), Failure> {
         let (key, sealed) = (self.digest_key()?, self.spec.digest_of(snapshot).is_some());
         if sealed && self.memory.attempts.findings.is_some() {
             return Ok(());
@@ -26,7 +26,7 @@ impl Step<'_> {
         // The recipients are not stored: the upload needs the hub anyway.
         let received = self.received.clone().filter(|received| received.order.standing == self.spec.record.standing);
         let received = received.ok_or_else(|| Failure::Passing("sealing waits for the hub's order".to_owned()))?;
-        let mut contents = self.contents(&mut observation).await?;
+        let mut contents = self.contents(observation).await?;
         contents.blockers.extend(observation.copy.refused_stops(&self.objects).await?);
         let (executor, mut objects, application) = (self.executor, contents.cleaned(), self.spec.application.clone());
         arrival::describe_source(&self.objects, &mut objects).await?;
@@ -68,10 +68,6 @@ impl Step<'_> {
     fn note_digest(&mut self, snapshot: &SnapshotId, digest: Digest, sizes: Option<Digest>) {
         self.memory.sealed = Some(SealedNote { snapshot: snapshot.clone(), digest, sizes });
         self.spec.sealed.clone_from(&self.memory.sealed);
-    }
-
-    pub(super) async fn compare(&mut self, snapshot: &SnapshotId, mut observation: Observation) -> Result<(), Failure> {
-        self.equal_contents(snapshot, &mut observation).await.map(drop)
     }
 
     /// The copy's contents, if they are those of the snapshot. Copies may differ in size, but the one that sealed a

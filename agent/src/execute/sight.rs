@@ -41,18 +41,23 @@ pub struct Sight {
 impl Sight {
     /// Has the next step read everything afresh.
     pub fn refresh(&mut self) {
-        (self.owes_sweep, self.stirred) = (true, Some(Instant::now()));
-        (self.at_rest, self.surroundings_known) = (false, false);
+        self.stir(true);
+    }
+
+    fn stir(&mut self, needs_sweep: bool) {
+        (self.stirred, self.at_rest) = (Some(Instant::now()), false);
+        self.owes_sweep |= needs_sweep;
+        self.surroundings_known &= !needs_sweep;
     }
 
     /// As [`Self::refresh`], unless the last sweep will do for this record. What an operator makes needs a new one.
     pub fn renew(&mut self, spec: &HoldingSpec) {
         let serves = |sweep: &Sweep| sweep.serves(&spec.record.standing, spec.guarded(now()), Instant::now());
-        if self.reach.custom.is_some() || !self.sweep.as_ref().is_some_and(serves) {
-            return self.refresh();
-        }
-        (self.stirred, self.at_rest) = (Some(Instant::now()), false);
-        self.surroundings_known &= matches!(spec.stance(now()), Stance::Keep | Stance::Run);
+        let is_served = self.reach.custom.is_none() && self.sweep.as_ref().is_some_and(serves);
+        // Other terms may bring another share of the replicas, which is applied from the contents.
+        let has_same_terms = self.around.as_ref().is_some_and(|it| it.terms == spec.record.standing.want.terms);
+        self.surroundings_known &= has_same_terms && matches!(spec.stance(now()), Stance::Keep | Stance::Run);
+        self.stir(!is_served);
     }
 
     /// The guard is about to be switched on. What is known serves for that, and a sweep follows under the guard.

@@ -119,11 +119,10 @@ impl Slot {
         }
     }
 
-    /// Returns whether the order is new. One whose `stop_in` has only counted down is not.
+    /// Returns whether the order is new.
     pub fn receive(&self, order: Option<Order>, at: Moment) -> bool {
-        let timeless = |order: &Order| (Order { stop_in: None, ..order.clone() }, order.stop_in.is_some());
         let new = self.order.send_if_modified(|known| {
-            let new = known.as_ref().map(|known| timeless(&known.order)) != order.as_ref().map(timeless);
+            let new = known.as_ref().map(|known| essence(&known.order)) != order.as_ref().map(essence);
             if new {
                 *known = order.map(|order| Arc::new(Received { order, at }));
             }
@@ -136,4 +135,11 @@ impl Slot {
     pub fn has_news(&self) -> bool {
         *self.news.lock() != News::default()
     }
+}
+
+/// An order less what changes while it stands: its `stop_in` counts down, and its lineage gains the later epochs of other
+/// clusters, which have no say in whether it is accepted.
+fn essence(order: &Order) -> (Order, bool) {
+    let lineage = order.lineage.up_to(order.epoch.number);
+    (Order { stop_in: None, lineage, ..order.clone() }, order.stop_in.is_some())
 }

@@ -42,6 +42,12 @@ pub(super) enum Pace {
     Resync,
 }
 
+#[derive(PartialEq)]
+enum Recorded {
+    Only,
+    AndHalted,
+}
+
 pub(super) struct Step<'a> {
     pub executor: &'a Executor,
     pub slot: &'a Slot,
@@ -133,7 +139,10 @@ impl Step<'_> {
             self.publish();
             return Ok(Pace::Resync);
         }
-        self.record().await?;
+        if self.record().await? == Recorded::AndHalted && self.orders.has_changed().unwrap_or(false) {
+            // The order to remove often comes during the halt, and what would be read now would not count for it.
+            return Ok(Pace::Now);
+        }
         self.clear_verification().await;
         self.clear_movers().await;
         let guard = self.probe().await?;
@@ -185,15 +194,12 @@ impl Step<'_> {
     }
 
     /// Accepts the order and stores it, with the guard switched to match.
-    async fn record(&mut self) -> Result<(), Failure> {
+    async fn record(&mut self) -> Result<Recorded, Failure> {
         if let Some(received) = self.received.clone() {
             self.accept(&received);
         }
         let under = Some((self.spec.record.epoch.clone(), self.spec.record.standing.want.clone()));
         if self.memory.under != under {
-            // Other terms may bring another share of the replicas, which is applied from the contents.
-            let terms = &self.spec.record.standing.want.terms;
-            self.memory.sight.surroundings_known &= self.memory.under.as_ref().is_some_and(|it| it.1.terms == *terms);
             (self.memory.under, self.memory.attempts, self.memory.trouble) = (under, Attempts::default(), None);
             self.memory.confirmed.take_if(|rule| rule.is_some());
             self.memory.sight.renew(&self.spec);
@@ -208,21 +214,21 @@ impl Step<'_> {
         self.spec.sealed = self.memory.sealed.clone().or(self.spec.sealed.take());
         self.watch_for(true);
         if Rule::of(&self.spec, now()).is_none_or(|rule| self.stored_rule().is_some_and(|old| old.refuses_as(&rule))) {
-            return self.store().await;
+            return self.store().await.map(|()| Recorded::Only);
         }
         self.record_stock().await
     }
 
     /// The write that turns the guard on also holds the workloads and the pods. A failed read must not delay it.
-    async fn record_stock(&mut self) -> Result<(), Failure> {
+    async fn record_stock(&mut self) -> Result<Recorded, Failure> {
         let copy = self.observer().take_stock().await;
         self.store().await?;
-        match copy {
-            // A stop waits for nothing. If this fails, the step finds the copy active and says why.
-            Ok(copy) if self.spec.stance(now()).stops() && copy.is_active() => drop(self.halt(&copy).await),
-            _ => {}
-        }
-        Ok(())
+        // A stop waits for nothing. If this fails, the step finds the copy active and says why.
+        let to_halt = copy.ok().filter(|copy| self.spec.stance(now()).stops() && copy.is_active());
+        Ok(match to_halt {
+            Some(copy) if self.halt(&copy).await.is_ok() => Recorded::AndHalted,
+            _ => Recorded::Only,
+        })
     }
 
     /// A custom kind that cannot be read must not keep the rest running. The step fails all the same, so nothing is

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use transship_api::{
-    ledger::{Endpoint, Storage},
+    ledger::{Endpoint, Storage, TaskKind},
     limits,
 };
 use transship_snapshot::{Contents, Digest, Kind, ObjectId, endpoints, volumes};
@@ -18,9 +18,10 @@ pub struct Around {
     pub blockers: Vec<String>,
     pub warnings: Vec<String>,
     pub gitops: Vec<String>,
-    /// Absent if some kind could not be read.
-    pub digest: Option<Digest>,
-    pub sizes: Digest,
+    /// Those of the order under which it was read.
+    pub terms: String,
+    /// Of the contents and of their sizes. Present under the task `Seal`, if every kind could be read.
+    pub digests: Option<(Digest, Digest)>,
     pub storage: Storage,
     /// Absent if some kind could not be read.
     pub endpoints: Option<Vec<Endpoint>>,
@@ -44,13 +45,15 @@ impl Around {
             (!gone).then_some(id)
         });
         let earlier = Objects::each(earlier).await.into_iter().flatten();
-        let cleaned = contents.cleaned();
+        let want = &spec.record.standing.want;
+        let is_sealing = want.task.as_ref().is_some_and(|task| task.kind == TaskKind::Seal);
+        let cleaned = (is_sealing && contents.complete).then(|| contents.cleaned());
         let around = Self {
             blockers: contents.blockers.clone(),
             warnings: contents.warnings.clone(),
             gitops: contents.gitops.clone(),
-            digest: contents.complete.then(|| Digest::of_all(&cleaned)),
-            sizes: Digest::of_sizes(&cleaned),
+            terms: want.terms.clone(),
+            digests: cleaned.map(|cleaned| (Digest::of_all(&cleaned), Digest::of_sizes(&cleaned))),
             storage: volumes::storage(&contents.claims, &contents.objects),
             endpoints: contents.complete.then(|| endpoints(&contents.objects)),
             data: contents.data.iter().chain(earlier).take(limits::SNAPSHOT_OBJECTS).cloned().collect(),

@@ -75,7 +75,7 @@ pub enum Origin {
 }
 
 /// How to tell an application's pods from others.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Owners {
     pub names: BTreeSet<String>,
     jobs: BTreeSet<String>,

@@ -18,7 +18,7 @@ use crate::{
 
 impl Step<'_> {
     /// Everything is tried before anything is written, and nothing is written while nothing differs.
-    pub async fn sync(&mut self, task: &Task, observation: Observation) -> Result<(), Failure> {
+    pub async fn sync(&mut self, task: &Task, observation: &mut Observation) -> Result<(), Failure> {
         let base = match &task.base {
             Some(base) => Some(self.open(base).await?),
             None => None,
@@ -30,7 +30,7 @@ impl Step<'_> {
         let _writing = slot.writing.lock().await;
         let cluster = self.objects.clone();
         let mut arrival = Arrival::read(&cluster, order, (self.mark(&task.snapshot), &originals), &mut check).await?;
-        let local = match observation.contents {
+        let local = match observation.contents.take() {
             Some(contents) => Some(contents),
             None if is_repeat && arrival.is_equal() => None,
             None => Some(observation.copy.contents(&cluster).await?),

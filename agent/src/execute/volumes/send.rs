@@ -47,11 +47,11 @@ impl Step<'_> {
     }
 
     /// Whether every mover that can run yet has been created.
-    pub async fn send(&mut self, snapshot: &SnapshotId, mut observation: Observation) -> Result<bool, Failure> {
+    pub async fn send(&mut self, snapshot: &SnapshotId, observation: &mut Observation) -> Result<bool, Failure> {
         let earlier = self.spec.offer.clone().filter(|offer| offer.snapshot == *snapshot);
         let contents = match earlier {
-            Some(_) => self.contents(&mut observation).await?,
-            None => self.equal_contents(snapshot, &mut observation).await?,
+            Some(_) => self.contents(observation).await?,
+            None => self.equal_contents(snapshot, observation).await?,
         };
         let cargoes = self.cargoes(&contents.objects);
         if earlier.as_ref().is_some_and(|offer| offer.cargoes != cargoes) || !contents.complete {

@@ -40,6 +40,12 @@ impl Lineage {
         Some(Epoch { number, issuer: run.issuer.clone() })
     }
 
+    /// As it was when `number` was the highest.
+    pub fn up_to(&self, number: u64) -> Self {
+        let begun = self.0.iter().filter(|run| run.from <= number);
+        Self(begun.map(|run| Run { to: run.to.min(number), ..run.clone() }).collect())
+    }
+
     /// Records `number`, which is above every number so far.
     pub fn issue(&mut self, number: u64, issuer: &str) {
         match self.0.last_mut() {
@@ -55,6 +61,16 @@ impl Lineage {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn later_epochs_leave_the_earlier_ones_as_they_were() {
+        let (mut lineage, mut stages) = (Lineage::default(), Vec::new());
+        for (number, issuer) in [(1, "a"), (2, "a"), (3, "b"), (7, "b"), (8, "b")] {
+            lineage.issue(number, issuer);
+            stages.push(lineage.clone());
+        }
+        assert!(stages.iter().all(|stage| lineage.up_to(stage.last()) == *stage));
+    }
 
     #[test]
     fn a_restored_history_does_not_contain_what_followed_its_backup() {

@@ -1,16 +1,17 @@
 //! Deleting a copy. Each object goes only if it is as it was read and nothing else uses it. Claims never go.
 
+mod affected;
+
 use std::collections::{BTreeMap, BTreeSet};
 
+use affected::Affected;
 use futures::future::try_join_all;
-use serde::Deserialize;
 use transship_snapshot::{Digest, Kind, Object, ObjectId, still_used, workload::SAVED};
 
 use crate::{
-    cluster::{ApiError, LocalCopy, Objects, SCAN_BEFORE_DELETING, SCAN_LASTS, ago},
+    cluster::{ApiError, LocalCopy, Objects, SCAN_LASTS, ago},
     failure::Failure,
     holding::{Doomed, HoldingSpec},
-    pods::{Owners, Pod},
 };
 
 /// A controller's status updates race with a deletion, but never for long.
@@ -22,13 +23,18 @@ pub fn doom(object: &Object) -> Doomed {
     Doomed { object: object.id(), uid: object.uid().to_owned(), digest }
 }
 
-/// Deletes what `spec.removing` lists. `read` holds those objects if they were read just now.
+fn version(object: &Object) -> (String, String) {
+    (object.uid().to_owned(), object.resource_version().to_owned())
+}
+
+/// Deletes what `spec.removing` lists. `read` holds those objects if the list was made from them just now.
 pub async fn remove(
     cluster: &Objects,
     spec: &HoldingSpec,
     copy: &LocalCopy,
     mut read: Vec<Object>,
 ) -> Result<(), Failure> {
+    let noted: BTreeSet<_> = read.iter().map(version).collect();
     if read.is_empty() {
         let reads = Objects::each(spec.removing.iter().map(|doomed| cluster.get(&doomed.object))).await;
         read = cluster.or_absent(reads.into_iter().filter_map(Result::transpose).collect()).await?;
@@ -36,7 +42,7 @@ pub async fn remove(
         read.retain(|object| !object.is_being_deleted());
         read.extend(copy.workloads().iter().filter(|workload| workload.is_saved()).filter(is_doomed).cloned());
     }
-    let unchanged = |object: &Object| spec.removing.contains(&doom(object));
+    let unchanged = |object: &Object| noted.contains(&version(object)) || spec.removing.contains(&doom(object));
     let kept = Deletion { cluster, spec, deletable: &unchanged, halted: true }.run(read).await?;
     match kept.first() {
         Some(kept) => Err(Failure::Refused(format!(
@@ -95,7 +101,7 @@ pub async fn shared(
 ) -> Result<BTreeMap<ObjectId, ObjectId>, ApiError> {
     let deletion = Deletion { cluster, spec, deletable: &|_| true, halted: false };
     let (workloads, dependencies) = deletion.sort(objects.to_vec());
-    Ok(still_used(&dependencies, &deletion.users(&workloads, &dependencies).await?))
+    Ok(still_used(&dependencies, &affected::users(cluster, spec, &workloads, &dependencies).await?))
 }
 
 struct Deletion<'a> {
@@ -128,9 +134,13 @@ impl Deletion<'_> {
 
     async fn run_despite(&self, objects: Vec<Object>, ignored: &BTreeSet<ObjectId>) -> Result<Vec<Object>, Failure> {
         let saved: BTreeSet<ObjectId> = objects.iter().map(Object::id).collect();
-        let (workloads, mut dependencies) = self.sort(objects);
-        let (mut users, owned) =
-            futures::try_join!(self.users(&workloads, &dependencies), self.owned(&workloads, &dependencies))?;
+        let (mut workloads, mut dependencies) = self.sort(objects);
+        let Affected { mut users, owned, rewritten } =
+            affected::all(self.cluster, self.spec, &workloads, &dependencies).await?;
+        // Controllers go on writing a halted workload's status for a while, and each write would cost a conflict.
+        for fresh in rewritten {
+            workloads.iter_mut().filter(|read| read.uid() == fresh.uid()).for_each(|read| read.clone_from(&fresh));
+        }
         // The garbage collector would take these with their owners.
         let used = still_used(&owned, &users);
         let rescued = |it: &Object| {
@@ -150,51 +160,6 @@ impl Deletion<'_> {
         dependencies.retain(|dependency| !used.contains_key(&dependency.id()));
         self.each(dependencies, &|it| self.may_go(it)).await?;
         Ok(kept)
-    }
-
-    /// Whether it is owned by one of `leaving`, or by something that an operator made for the application.
-    fn goes_along(&self, object: &Object, leaving: &BTreeSet<ObjectId>) -> bool {
-        object.owner().is_some_and(|owner| leaving.contains(&owner) || self.spec.made.contains(&owner.name))
-    }
-
-    /// The claims, Secrets and ConfigMaps that would go along, and of other kinds what no controller makes again.
-    async fn owned(&self, workloads: &[Object], dependencies: &[Object]) -> Result<Vec<Object>, ApiError> {
-        let leaving: BTreeSet<ObjectId> = workloads.iter().chain(dependencies).map(Object::id).collect();
-        if leaving.is_empty() {
-            return Ok(Vec::new());
-        }
-        let is_at_risk = |it: &Object| {
-            let holds_data = matches!(it.kind(), Kind::PersistentVolumeClaim | Kind::Secret | Kind::ConfigMap);
-            self.goes_along(it, &leaving) && (holds_data || it.is_tied_by_hand(workloads))
-        };
-        let custom = self.cluster.scan(ago(SCAN_BEFORE_DELETING)).await?.occupied.clone();
-        let kinds = Kind::movable().filter(|kind| !kind.is_workload()).chain(custom);
-        Ok(try_join_all(kinds.map(|kind| self.cluster.list(kind, is_at_risk))).await?.concat())
-    }
-
-    /// Everything in the namespace that could need one of `dependencies`, apart from what leaves with them and the
-    /// copy's own ended pods.
-    async fn users(&self, workloads: &[Object], dependencies: &[Object]) -> Result<Vec<Object>, ApiError> {
-        if dependencies.is_empty() && workloads.iter().all(|workload| !workload.kind().is_custom()) {
-            return Ok(Vec::new());
-        }
-        let leaving: BTreeSet<ObjectId> = workloads.iter().chain(dependencies).map(Object::id).collect();
-        let owners = Owners::of(self.spec);
-        let is_user = |object: &Object| match object.kind() {
-            _ if leaving.contains(&object.id()) || self.goes_along(object, &leaving) => false,
-            _ if object.verifies() || object.is_mover() => false,
-            Kind::Job | Kind::Pod if object.is_finished() => false,
-            Kind::Pod => !Pod::deserialize(object.json()).is_ok_and(|pod| owners.own(&pod.origin())),
-            Kind::ReplicaSet => object.controller().is_none_or(|(_, name)| !owners.names.contains(name)),
-            Kind::Secret => object.token_of().is_some(),
-            _ => true,
-        };
-        let tokens = dependencies.iter().any(|it| it.kind() == Kind::ServiceAccount).then_some(Kind::Secret);
-        let built_in =
-            [Kind::ReplicaSet, Kind::Pod, Kind::ServiceAccount, Kind::RoleBinding, Kind::Service, Kind::Ingress];
-        let custom = self.cluster.scan(ago(SCAN_BEFORE_DELETING)).await?.occupied.clone();
-        let kinds = Kind::WORKLOADS.into_iter().chain(built_in).chain(tokens).chain(custom);
-        Ok(try_join_all(kinds.map(|kind| self.cluster.list(kind, is_user))).await?.concat())
     }
 
     /// Returns the objects that stay because they are no longer `deletable`.
