@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::{ClassName, Moment, Span, wire::Gauge};
 
 /// The copy of volumes in one move.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Transfer {
     /// How many pairs of movers share the bandwidth.
@@ -19,7 +19,7 @@ pub struct Transfer {
 }
 
 /// The bound claims of one copy of an application.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Storage {
     pub claims: u32,
@@ -31,7 +31,7 @@ pub struct Storage {
 }
 
 /// What the last move with volumes measured. The next estimate rests on it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Measured {
     pub bytes: u64,
     /// From the order to stop until the destination was ready.
@@ -39,7 +39,7 @@ pub struct Measured {
 }
 
 /// Claims that a move has left in a cluster where the application does not run.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Kept {
     pub since: Moment,

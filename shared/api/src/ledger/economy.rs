@@ -1,11 +1,10 @@
 //! What rebalancing and bursting must remember across planners.
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{ClusterName, Moment};
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Economy {
     /// When an application that may be rebalanced last set out, for any cause. The cool-down counts from here.
@@ -19,7 +18,7 @@ pub struct Economy {
     pub away: Option<Away>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Away {
     pub from: ClusterName,
     /// The home that stands in for it.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Moment, SnapshotId, is_default, wire::Override};
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Holder {
     pub role: Role,
@@ -40,7 +40,7 @@ pub struct Holder {
 /// How a home stands to the primary. Loose: it was found, and is not known to be the same. Differs: it was found, is
 /// not the same, and waits for a user's word. Follows: it is left untouched for as long as it is the same. Synced: it
 /// is made the same.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Tie {
     #[default]
     Loose,
@@ -52,7 +52,7 @@ pub enum Tie {
 /// Home: part of the placement. Arriving: a destination of the running move. Standby: a snapshot is sealed for it.
 /// Leaving: to be stopped, then deleted. Undoing: a destination that is rolled back. Leftover: holds a stopped copy
 /// that may not be deleted. Visitor: let go as soon as it shows that it holds nothing.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Role {
     Home,
     Arriving,

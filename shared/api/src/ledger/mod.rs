@@ -27,7 +27,7 @@ pub use traffic::{Announcement, ClusterEndpoint, Endpoint, EndpointPort, Traffic
 
 use crate::{ClassName, ClusterName, Labels, Moment, SnapshotId, is_default, resources::Workloads};
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Ledger {
     /// Every epoch that was issued for this application.
@@ -65,7 +65,6 @@ pub struct Ledger {
     /// The number of copies that the placement was last made for.
     pub copies: u32,
     /// Every cluster that might hold the application.
-    #[schemars(with = "BTreeMap<String, Holder>")]
     pub holders: BTreeMap<ClusterName, Holder>,
     /// Why a better placement is still wanted, although the present one is allowed.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -80,7 +79,6 @@ pub struct Ledger {
     pub moves: u64,
     /// Destinations that failed, and when they are tried again.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    #[schemars(with = "BTreeMap<String, Setback>")]
     pub setbacks: BTreeMap<ClusterName, Setback>,
     /// The homes that fail a requirement on their facts.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -102,14 +100,12 @@ pub struct Ledger {
     pub obeyed: BTreeMap<String, String>,
     /// Claims and Secrets of the application in clusters that it has left.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    #[schemars(with = "BTreeMap<String, Vec<String>>")]
     pub remains: BTreeMap<ClusterName, Vec<String>>,
     /// Workloads that its operator may have made, and that nothing stops. They outlast the System that guessed them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub guesses: Vec<Guess>,
     /// The clusters where moves with `volumes: Copy` have left claims.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    #[schemars(with = "BTreeMap<String, Kept>")]
     pub kept: BTreeMap<ClusterName, Kept>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub restricted_data: Vec<RestrictedData>,
@@ -141,13 +137,13 @@ impl Event {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Held {
     pub classification: ClassName,
     pub until: Moment,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Round {
     pub epoch: u64,
     pub began: Moment,
@@ -159,7 +155,7 @@ pub struct Survey {
     pub frozen: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Guess {
     pub cluster: ClusterName,
     /// Such as `Deployment/db`.
@@ -178,7 +174,7 @@ pub struct Workload {
     pub attached: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Setback {
     pub reason: Reason,
     pub at: Moment,
@@ -187,7 +183,7 @@ pub struct Setback {
     pub count: u32,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Lapse {
     pub cluster: ClusterName,
     /// A digest of the expression, so that an edited one starts its own time.
@@ -196,7 +192,7 @@ pub struct Lapse {
 }
 
 /// The primary's snapshot between moves. One serves failover, the other copies and rehearsals.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Standby {
     /// The one that has been uploaded.
@@ -210,7 +206,7 @@ pub struct Standby {
     pub return_to: Vec<ClusterName>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Sealed {
     pub snapshot: SnapshotId,
     pub source: ClusterName,

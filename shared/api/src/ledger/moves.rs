@@ -11,7 +11,7 @@ use crate::{
     wire::{Findings, Recipient},
 };
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Move {
     /// The Migration that shows this move.
@@ -71,7 +71,7 @@ pub struct Upload {
 }
 
 /// An edit that was made in the source after it was sealed, on its way to the new primary.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct LateEdit {
     pub snapshot: SnapshotId,
     pub to: ClusterName,
@@ -79,7 +79,7 @@ pub struct LateEdit {
     pub stage: Stage,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Stage {
     Sealing,
     Merging,
@@ -163,7 +163,7 @@ pub struct StepTime {
     pub finished: Option<Moment>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Ending {
     Succeeded,
     RolledBack,

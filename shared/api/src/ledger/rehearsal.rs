@@ -7,7 +7,7 @@ use super::Decision;
 use crate::{ClassName, ClusterName, Moment, SnapshotId, is_default};
 
 /// A standing check in a cluster that a restricting classification would send the application to.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Rehearsal {
     pub classification: ClassName,
     pub cluster: ClusterName,

@@ -4,7 +4,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{AuditEntry, Burst, Conditions, CutOver, KindRule, ObjectOverride, Replicas, Requires, Site, Verify};
+use super::{AuditEntry, Burst, Conditions, CutOver, KindRule, ObjectOverride, Raw, Replicas, Requires, Site, Verify};
 use crate::{
     AppName, ClassName, ClusterName, Quantity, Selector, Span, Toleration, is_default,
     ledger::{ClusterEndpoint, Ledger, RestrictedData},
@@ -191,8 +191,8 @@ pub struct ApplicationStatus {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub site: Option<Site>,
     /// The hub's own record, from which it derives its orders. Not for other programs.
-    // Atomic, so that the API server does not keep track of who wrote each of its fields.
-    #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
+    // Validating its fields, and tracking who wrote each, would take the API server over a third of a write's time.
+    #[schemars(with = "Raw", extend("x-kubernetes-map-type" = "atomic"))]
     pub ledger: Ledger,
     /// Audit entries that were stored with their decision and are not yet in the trail.
     #[serde(skip_serializing_if = "Vec::is_empty")]
