@@ -1,19 +1,20 @@
-//! Values that the hub keeps for every cluster and seldom reads. As JSON they take a fifth of the memory, because a map
-//! makes room for eleven entries at a time.
+//! Values that the hub keeps for every cluster and seldom reads. As JSON they take less than half the memory, because
+//! a map makes room for eleven entries at a time.
 
-use std::marker::PhantomData;
+use std::{marker::PhantomData, sync::Arc};
 
 use serde::{Serialize, de::DeserializeOwned};
 
+/// Its clones share the JSON.
+#[derive(Clone)]
 pub struct Packed<T> {
-    json: Box<[u8]>,
+    json: Arc<[u8]>,
     of: PhantomData<fn() -> T>,
 }
 
 impl<T: Serialize + DeserializeOwned> Packed<T> {
     pub fn new(value: &T) -> Self {
-        // Copied, since shrinking in place may keep the larger block.
-        Self { json: serde_json::to_vec(value).unwrap_or_default().as_slice().into(), of: PhantomData }
+        Self { json: serde_json::to_vec(value).unwrap_or_default().into(), of: PhantomData }
     }
 
     /// Absent only for a type that JSON cannot carry, which nothing that agents send or get is.

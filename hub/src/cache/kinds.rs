@@ -63,7 +63,7 @@ pub struct KnownCluster {
     pub offered: Offered,
     /// The digest of the last bearer token that its newest key was found to have signed, and what that says. Any change
     /// of the Cluster, such as a revocation, drops it.
-    pub last_token: Mutex<Option<(String, Bearer)>>,
+    pub(super) last_token: Mutex<Option<(String, Bearer)>>,
 }
 
 #[derive(Clone)]

@@ -5,12 +5,25 @@ use std::{collections::BTreeSet, sync::Arc};
 use kube::ResourceExt;
 use transship_api::{
     AppKey, AppName, ClassName, Environment, Namespace,
+    identity::{Bearer, PublicKeys},
     resources::{DNS_ZONES, FLEET_NAME, Fleet, Migration, PriceList, Site, UnknownClass, resolve_class},
 };
 
 use super::{KnownCluster, Stores};
 
 impl KnownCluster {
+    /// What the bearer token with this digest says, if its signature has been checked.
+    pub fn recall(&self, digest: &str) -> Option<Bearer> {
+        self.last_token.lock().as_ref().filter(|(last, _)| last == digest).map(|(_, bearer)| *bearer)
+    }
+
+    /// Only what the newest key has signed is kept, since an older one ceases to count with no change of the Cluster.
+    pub fn note_token(&self, digest: String, bearer: Bearer, signed_by: &PublicKeys) {
+        if self.object.identity().is_some_and(|identity| identity.keys == *signed_by) {
+            *self.last_token.lock() = Some((digest, bearer));
+        }
+    }
+
     /// Whether a kind is built in, or this cluster has its CRD.
     pub fn serves(&self, api_version: &str, kind: &str) -> bool {
         self.offered.serves(api_version, kind)

@@ -4,7 +4,7 @@ mod bills;
 mod refresh;
 mod warnings;
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, time::Duration};
 
 use kube::api::PatchParams;
 use parking_lot::Mutex;
@@ -22,7 +22,7 @@ const TICK: Duration = Duration::from_secs(30);
 const PACE: Duration = Duration::from_secs(1);
 
 /// A cluster's latest metering, and when it came.
-type Meter = (Moment, Arc<Packed<Metering>>);
+type Meter = (Moment, Packed<Metering>);
 
 #[derive(Default)]
 pub struct Costs {
@@ -33,7 +33,7 @@ pub struct Costs {
 
 impl Costs {
     pub fn file(&self, cluster: ClusterName, metering: Metering) {
-        self.meters.lock().insert(cluster, (transship_runtime::now(), Arc::new(Packed::new(&metering))));
+        self.meters.lock().insert(cluster, (transship_runtime::now(), Packed::new(&metering)));
     }
 
     /// Runs until the future is dropped.

@@ -23,7 +23,7 @@ use super::{
     Refusal,
     gate::{REGULAR_FOR, TRUSTED_FOR},
 };
-use crate::{cache::KnownCluster, hub::Hub};
+use crate::hub::Hub;
 
 /// Agents date their tokens by the hub's clock, so this only covers replicas' clocks and the way here.
 const LEEWAY_SECONDS: i64 = 60;
@@ -129,11 +129,13 @@ async fn authenticate_agent(
     token: &str,
     admit_lookup: impl Fn() -> Result<(), Refusal>,
 ) -> Result<Agent, Refusal> {
-    let known = hub.cache.read().clusters.get(&name).cloned();
-    let (bearer, keys) = match known.and_then(|known| Some((recall(&known, &name, token)?, known))) {
+    let (known, digest) = (hub.cache.read().clusters.get(&name).cloned(), sha256_hex(token.as_bytes()));
+    let (bearer, keys) = match known.as_ref().and_then(|known| Some((known.recall(&digest)?, known))) {
         Some((bearer, known)) => (bearer, accepted_keys(&known.object)),
         None => {
-            Box::pin(authenticate_signer(hub, &name, token, admit_lookup)).await.map(|it| (it.statement, it.keys))?
+            let signed: Signed<Bearer> = Box::pin(authenticate_signer(hub, &name, token, admit_lookup)).await?;
+            known.iter().for_each(|known| known.note_token(digest.clone(), signed.statement, &signed.by));
+            (signed.statement, signed.keys)
         }
     };
     let seconds = now().millis() / 1_000;
@@ -145,17 +147,6 @@ async fn authenticate_agent(
         return Err(Refusal::unauthorized("the token is not valid at this time; date it by the header transship-time"));
     }
     Ok(Agent { cluster: name, keys })
-}
-
-/// What a token says, if the cluster's newest key signed it. One that comes again is not checked again.
-fn recall(known: &KnownCluster, name: &ClusterName, token: &str) -> Option<Bearer> {
-    let digest = sha256_hex(token.as_bytes());
-    if let Some((_, bearer)) = known.last_token.lock().as_ref().filter(|(last, _)| *last == digest) {
-        return Some(*bearer);
-    }
-    let bearer = known.object.identity()?.keys.signing.verify(name, token).ok()?;
-    *known.last_token.lock() = Some((digest, bearer));
-    Some(bearer)
 }
 
 /// A statement whose signature has been checked.

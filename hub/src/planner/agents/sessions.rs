@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Instant};
 
 use transship_api::{
-    AppKey, ClusterName, SnapshotId,
+    AppKey, ClusterName, Moment, SnapshotId,
     identity::{PublicKeys, short_digest},
     ledger::{Stance, TaskKind},
     wire::{Bids, Order, Orders, Poll, Questions, Report, Room},
@@ -11,10 +11,13 @@ use transship_api::{
 use transship_runtime::{WithMoves, now};
 
 use super::inbox::OverBudget;
-use crate::planner::{
-    Planner,
-    memory::{Agent, Memory},
-    stepping::waking::WAITING_PACE,
+use crate::{
+    packed::Packed,
+    planner::{
+        Planner,
+        memory::{Agent, Memory},
+        stepping::waking::WAITING_PACE,
+    },
 };
 
 /// A report whose signature was checked.
@@ -85,15 +88,15 @@ impl Planner {
         let memory = self.memory.lock();
         let (agent, version) = (memory.agents.get(cluster), *version.borrow());
         let orders = agent.iter().flat_map(|agent| agent.orders.values());
-        let timed =
-            orders.filter_map(|it| Some(Order { stop_in: it.stop_at.map(|at| at - now()), ..it.order.unpack()? }));
-        let (orders, questions) = ((!is_known(version)).then(|| timed.collect()), questions(&memory, cluster));
+        let packed = (!is_known(version)).then(|| Vec::from_iter(orders.map(|it| (it.order.clone(), it.stop_at))));
         let systems = agent.iter().filter(|_| !is_known(version)).flat_map(|agent| agent.systems.orders.values());
         let issued = agent.iter().filter(|_| !is_known(version)).flat_map(|agent| &agent.orders);
         let moves = issued.filter_map(|(application, it)| Some((application.clone(), it.moving.clone()?))).collect();
-        let answer =
-            Orders { orders, systems: systems.cloned().collect(), questions, session, version: version.to_string() };
-        WithMoves { answer, moves }
+        let (systems, questions) = (systems.cloned().collect(), questions(&memory, cluster));
+        // Decisions wait for this lock, and a cluster can have hundreds of orders.
+        drop(memory);
+        let orders = packed.map(|packed| packed.into_iter().filter_map(timed).collect());
+        WithMoves { answer: Orders { orders, systems, questions, session, version: version.to_string() }, moves }
     }
 
     pub(in crate::planner) fn in_session<T>(
@@ -169,6 +172,10 @@ impl Planner {
                 || stance == Some(Stance::Start),
         }
     }
+}
+
+fn timed((order, stop_at): (Packed<Order>, Option<Moment>)) -> Option<Order> {
+    Some(Order { stop_in: stop_at.map(|at| at - now()), ..order.unpack()? })
 }
 
 fn questions(memory: &Memory, cluster: &ClusterName) -> Option<Questions> {

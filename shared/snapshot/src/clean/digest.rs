@@ -50,8 +50,6 @@ impl Digest {
         object.retain("/metadata/annotations", |key| key != "kubectl.kubernetes.io/last-applied-configuration");
         object.retain("/spec/template/metadata/annotations", |key| key != "kubectl.kubernetes.io/restartedAt");
         object.at_mut("").into_iter().for_each(Value::sort_all_objects);
-        Self(sha256_hex(
-            &[cleaned.kind().to_string().into_bytes(), serde_json::to_vec(&object).unwrap_or_default()].concat(),
-        ))
+        Self(sha256_hex(format!("{}{}", cleaned.kind(), object.json()).as_bytes()))
     }
 }

@@ -48,8 +48,8 @@ pub(super) fn refused(turn: &Turn<'_>, request: &Request, reason: Reason) -> Mov
     ended(turn, request, Ending::RolledBack, reason)
 }
 
-fn passed(turn: &Turn<'_>, request: &Request, what: &str) -> Move {
-    ended(turn, request, Ending::Succeeded, Reason::new(Why::DryRun, format!("dry run: {what}")))
+fn passed(turn: &Turn<'_>, request: &Request, code: Why, what: &str) -> Move {
+    ended(turn, request, Ending::Succeeded, Reason::new(code, format!("dry run: {what}")))
 }
 
 fn blocked(turn: &Turn<'_>, request: &Request, reason: Reason, decision: Decision) -> Move {
@@ -64,16 +64,14 @@ fn begin(turn: &mut Turn<'_>, request: &Request) -> Option<Move> {
     let Plan { origin, to, decision } = match sketch {
         Ok(plan) => plan,
         Err(NoPlan::Wait) => return None,
-        Err(NoPlan::Content) => return Some(passed(turn, request, "it is there already")),
+        Err(NoPlan::Content) => return Some(passed(turn, request, Why::DryRun, "it is there already")),
         Err(NoPlan::Blocked(reason, decision)) => return Some(blocked(turn, request, reason, decision)),
     };
     if turn.world.controls.observing {
-        let unchecked = format!("dry run: it would move to {}, unchecked, since the hub only observes", listed(&to));
+        let unchecked = format!("it would move to {}, unchecked, since the hub only observes", listed(&to));
         return Some(match origin.blocker {
             Some(reason) => blocked(turn, request, reason, decision),
-            None => {
-                Move { to, decision, ..ended(turn, request, Ending::Succeeded, Reason::new(Why::Observing, unchecked)) }
-            }
+            None => Move { to, decision, ..passed(turn, request, Why::Observing, &unchecked) },
         });
     }
     let snapshot = format!("{}-{:.12}", turn.world.issuer, sha256_hex(request.uid.as_bytes())).parse().ok()?;
@@ -109,7 +107,7 @@ fn follow(turn: &mut Turn<'_>, request: &Request, run: &DryRun) -> Option<Move> 
     findings.estimate = run.source.as_ref().and_then(|source| estimate::of(turn, source));
     let answer = match code {
         Some(code) => refused(turn, request, Reason::new(code, findings.blockers.join("; "))),
-        None => passed(turn, request, &format!("it would move to {}", listed(&run.to))),
+        None => passed(turn, request, Why::DryRun, &format!("it would move to {}", listed(&run.to))),
     };
     Some(Move { to: run.to.clone(), decision: run.decision.clone(), findings: findings.bounded(), ..answer })
 }
