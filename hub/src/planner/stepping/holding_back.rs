@@ -68,7 +68,8 @@ mod tests {
         let (stored, next, began) = (status(|_| ()), status(answered), Moment::default());
         assert_eq!(until(&stored, &next, began), Some(began + HELD_FOR));
         assert_eq!(until(&stored, &next, began + HELD_FOR), None);
-        assert_eq!(until(&stored, &next, Moment::from_millis(-1)), None, "another replica's clock may be ahead");
+        let ahead = status(|it| it["ledger"]["latest"]["steps"][0]["started"] = json!(began + HELD_FOR));
+        assert_eq!(until(&ahead, &ahead, began), None, "another replica's clock may be ahead");
         let at_rest = status(|it| it["ledger"]["latest"] = Value::Null);
         assert_eq!(until(&at_rest, &at_rest, began), None);
     }
