@@ -1,7 +1,7 @@
 //! How much longer Online Boutique takes to move through Transship than directly.
 //!
-//! Two copies, in two namespaces, take the same route in turn. Either clock stops when the destination is ready and the
-//! source has neither a pod nor a Deployment.
+//! Two copies, in two namespaces, take the same route in turn. Either clock stops when the destination is ready, the
+//! originals are deleted and their pods are gone. Transship's also waits for the hub's answer.
 
 use super::{
     direct,
