@@ -62,9 +62,12 @@ const VARIABLES: [(&str, &str); 11] = [
     ),
 ];
 
-/// A destination's check must get its answer also where the application is kept out for now.
+/// A destination's check must get its answer also where the application is kept out for now. And a Deployment that
+/// was halted before it had a ReplicaSet must get an empty one, or its controller never shows that it has seen the halt.
 const ALLOWED: &str = "request.namespace != dyn(params).spec.application.namespace \
     || (request.?dryRun.orValue(false) && 'transship.dev/check' in dyn(object).metadata.?annotations.orValue({})) \
+    || (variables.builtIn && variables.kind == 'ReplicaSet' && size(variables.owners) > 0 \
+    && dyn(object).spec.?replicas.orValue(1) == 0) \
     || !(request.operation == 'UPDATE' ? variables.byName && variables.revives \
     : !variables.builtIn ? variables.byId || variables.byRelease \
     : size(variables.owners) == 0 ? variables.byName || variables.byLabels || variables.byId \

@@ -27,6 +27,18 @@ spec:
       containers: [{name: api, image: 'busybox:1', command: [sleep, '1000'], envFrom: [{secretRef: {name: web}}]}]
 ";
 
+/// As the controller of the example's Deployment would make it.
+fn replica_set(replicas: u32) -> String {
+    let owner = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web", "uid": "1", "controller": true});
+    let (labels, pod) = (json!({"app": "late"}), json!({"containers": [{"name": "web", "image": "busybox:1"}]}));
+    let template = json!({"metadata": {"labels": labels}, "spec": pod});
+    json!({
+        "apiVersion": "apps/v1", "kind": "ReplicaSet", "metadata": {"name": "late", "ownerReferences": [owner]},
+        "spec": {"replicas": replicas, "selector": {"matchLabels": labels}, "template": template},
+    })
+    .to_string()
+}
+
 #[test]
 fn the_guard_refuses_the_application_and_spares_its_neighbour() -> Result<()> {
     rig::shared(async |rig| {
@@ -46,6 +58,8 @@ fn the_guard_refuses_the_application_and_spares_its_neighbour() -> Result<()> {
         refused(cloud.apply(&app.namespace, &manifests).await, &advice)?;
         assert_eq!(rig.transship(&["where", &app.key()]).await?.trim(), "onprem");
         eventually("a bystander's guard", async || refused(app.try_twin("cloud-b", &manifests).await, &advice)).await?;
+        refused(cloud.apply(&app.namespace, &replica_set(1)).await, &advice)?;
+        cloud.apply(&app.namespace, &replica_set(0)).await?;
         app.try_twin("onprem", &manifests).await?;
         app.try_twin("staging", &manifests).await?;
         cloud.kubectl(&["rollout", "restart", "deployment/web-api", "-n", &app.namespace]).await?;
