@@ -66,12 +66,11 @@ const VARIABLES: [(&str, &str); 11] = [
 /// was halted before it had a ReplicaSet must get an empty one, or its controller never shows that it has seen the halt.
 const ALLOWED: &str = "request.namespace != dyn(params).spec.application.namespace \
     || (request.?dryRun.orValue(false) && 'transship.dev/check' in dyn(object).metadata.?annotations.orValue({})) \
-    || (variables.builtIn && variables.kind == 'ReplicaSet' && size(variables.owners) > 0 \
-    && dyn(object).spec.?replicas.orValue(1) == 0) \
     || !(request.operation == 'UPDATE' ? variables.byName && variables.revives \
     : !variables.builtIn ? variables.byId || variables.byRelease \
     : size(variables.owners) == 0 ? variables.byName || variables.byLabels || variables.byId \
-    : variables.byOwner || (variables.byName && !(variables.kind in ['ReplicaSet', 'Job'])))";
+    : variables.kind == 'ReplicaSet' ? variables.byOwner && dyn(object).spec.?replicas.orValue(1) > 0 \
+    : variables.byOwner || (variables.byName && variables.kind != 'Job'))";
 
 /// Often written and never a workload, so the API server need not ask the policy.
 const UNGUARDED: [(&str, &[&str]); 7] = [

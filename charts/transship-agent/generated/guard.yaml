@@ -109,7 +109,7 @@ spec:
     apiVersion: agent.transship.dev/v1alpha1
     kind: Holding
   validations:
-  - expression: "request.namespace != dyn(params).spec.application.namespace || (request.?dryRun.orValue(false) && 'transship.dev/check' in dyn(object).metadata.?annotations.orValue({})) || (variables.builtIn && variables.kind == 'ReplicaSet' && size(variables.owners) > 0 && dyn(object).spec.?replicas.orValue(1) == 0) || !(request.operation == 'UPDATE' ? variables.byName && variables.revives : !variables.builtIn ? variables.byId || variables.byRelease : size(variables.owners) == 0 ? variables.byName || variables.byLabels || variables.byId : variables.byOwner || (variables.byName && !(variables.kind in ['ReplicaSet', 'Job'])))"
+  - expression: "request.namespace != dyn(params).spec.application.namespace || (request.?dryRun.orValue(false) && 'transship.dev/check' in dyn(object).metadata.?annotations.orValue({})) || !(request.operation == 'UPDATE' ? variables.byName && variables.revives : !variables.builtIn ? variables.byId || variables.byRelease : size(variables.owners) == 0 ? variables.byName || variables.byLabels || variables.byId : variables.kind == 'ReplicaSet' ? variables.byOwner && dyn(object).spec.?replicas.orValue(1) > 0 : variables.byOwner || (variables.byName && variables.kind != 'Job'))"
     messageExpression: string(variables.rule.message)
     reason: Forbidden
   variables:
