@@ -4,8 +4,8 @@
 //! originals are deleted and their pods are gone. Transship's also waits for the hub's answer.
 
 use super::{
-    direct,
-    moves::{Comparison, timed},
+    direct::{self, Care},
+    moves::{Comparison, median, timed},
 };
 use crate::{
     fleet::{Cluster, Fleet, Simulation},
@@ -17,8 +17,9 @@ use anyhow::{Context, Result, ensure};
 use futures::future::try_join_all;
 use k8s_openapi::api::apps::v1::Deployment;
 use kube::{Api, api::ListParams};
+use serde::Serialize;
 use serde_json::json;
-use std::{fs, time::Duration};
+use std::{fmt, fs, time::Duration};
 
 const MANIFESTS: &str = "../shared/data/apps/online-boutique/kubernetes-manifests.yaml";
 const NAME: &str = "boutique";
@@ -27,16 +28,36 @@ const POD_START_MS: u32 = 2_000;
 /// Lets the controllers, and Transship's rehearsal of the next move, finish before the other side is timed.
 const REST: Duration = Duration::from_secs(3);
 
-pub(super) async fn measure(fleet: &Fleet, moves: u8) -> Result<Comparison> {
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Times {
+    #[serde(flatten)]
+    comparison: Comparison,
+    /// Of a third copy, which the direct program moves with Transship's precautions. They are no part of `ratio`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    careful_ms: Vec<u32>,
+}
+
+impl fmt::Display for Times {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}", self.comparison)?;
+        if !self.careful_ms.is_empty() {
+            write!(formatter, "\n  careful    {:6.0} ms", median(&self.careful_ms))?;
+        }
+        Ok(())
+    }
+}
+
+pub(super) async fn measure(fleet: &Fleet, moves: u8, careful: bool) -> Result<Times> {
     let manifests = fs::read_to_string(format!("{}/../{MANIFESTS}", env!("CARGO_MANIFEST_DIR")));
     let manifests = manifests.with_context(|| format!("skipped, as {MANIFESTS} is not beside the checkout"))?;
     let rig = Rig::start(fleet).await?;
-    let outcome = compare(&rig, &manifests, moves).await;
+    let outcome = compare(&rig, &manifests, moves, careful).await;
     fleet.restore().await?;
     outcome
 }
 
-async fn compare(rig: &Rig, manifests: &str, moves: u8) -> Result<Comparison> {
+async fn compare(rig: &Rig, manifests: &str, moves: u8, careful: bool) -> Result<Times> {
     let (fleet, start) = (rig.fleet(), Duration::from_millis(POD_START_MS.into()));
     let _simulations = try_join_all(fleet.members().iter().map(|cluster| Simulation::start(cluster, start))).await?;
     for agent in rig.agents() {
@@ -44,8 +65,9 @@ async fn compare(rig: &Rig, manifests: &str, moves: u8) -> Result<Comparison> {
         agent.process.restart_with(|launch| launch.set("--hub", &rig.hub().url)).await?;
     }
     let (managed, by_hand) = (rig.namespace("transship").await?, rig.namespace("direct").await?);
+    let with_care = if careful { Some(rig.namespace("careful").await?) } else { None };
     let mut source = fleet.cluster("cloud-a")?;
-    for namespace in [&managed, &by_hand] {
+    for namespace in [&managed, &by_hand].into_iter().chain(&with_care) {
         source.apply(namespace, manifests).await?;
         eventually("Online Boutique to be ready", async || is_ready(source, namespace).await).await?;
     }
@@ -54,7 +76,7 @@ async fn compare(rig: &Rig, manifests: &str, moves: u8) -> Result<Comparison> {
     fleet.hub().create_namespace(&managed).await?;
     fleet.hub().apply(&managed, &application.to_string()).await?;
 
-    let (api, mut transship_ms, mut direct_ms) = (rig.api(), Vec::new(), Vec::new());
+    let (api, mut transship_ms, mut direct_ms, mut careful_ms) = (rig.api(), Vec::new(), Vec::new(), Vec::new());
     // Round 0 is not counted: it finds the application and opens the connections.
     for (round, class) in (0..=moves).zip(["C", "NC"].into_iter().cycle()) {
         tokio::time::sleep(REST).await;
@@ -66,9 +88,15 @@ async fn compare(rig: &Rig, manifests: &str, moves: u8) -> Result<Comparison> {
         .await?;
         let destination = fleet.cluster(answer["clusters"][0].as_str().context("the answer names no cluster")?)?;
         is_ready(destination, &managed).await.with_context(|| format!("the hub answered {answer}"))?;
-        tokio::time::sleep(REST).await;
-        let ((), direct) = timed(direct::relocate_all(source, destination, &by_hand)).await?;
-        is_ready(destination, &by_hand).await?;
+        let move_directly = async |namespace: &str, care| {
+            tokio::time::sleep(REST).await;
+            let ((), taken) = timed(direct::relocate_all(source, destination, namespace, care)).await?;
+            is_ready(destination, namespace).await.map(|()| taken)
+        };
+        let direct = move_directly(&by_hand, Care::None).await?;
+        if let Some(namespace) = &with_care {
+            careful_ms.extend(Some(move_directly(namespace, Care::CheckAndHalt).await?).filter(|_| round > 0));
+        }
         eprintln!(
             "{round:2}  {} to {}: Transship {transship} ms, direct {direct} ms",
             source.name(),
@@ -81,7 +109,7 @@ async fn compare(rig: &Rig, manifests: &str, moves: u8) -> Result<Comparison> {
         }
         source = destination;
     }
-    Ok(Comparison::of(transship_ms, direct_ms))
+    Ok(Times { comparison: Comparison::of(transship_ms, direct_ms), careful_ms })
 }
 
 async fn is_ready(cluster: &Cluster, namespace: &str) -> Result<()> {

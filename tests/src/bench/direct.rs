@@ -9,7 +9,7 @@ use k8s_openapi::api::{
 };
 use kube::{
     Api, Resource, ResourceExt,
-    api::{ApiResource, DeleteParams, DynamicObject, ListParams, ObjectMeta, PostParams},
+    api::{ApiResource, DeleteParams, DynamicObject, ListParams, ObjectMeta, Patch, PatchParams, PostParams},
     core::NamespaceResourceScope,
     runtime::{
         reflector,
@@ -18,7 +18,7 @@ use kube::{
     },
 };
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::{fmt::Debug, sync::Arc};
 use tokio::time::timeout;
 
@@ -47,8 +47,16 @@ pub(super) async fn relocate(source: &Cluster, destination: &Cluster, namespace:
     pods_gone(source, namespace).await
 }
 
+/// Whether the direct program takes the precautions that a move by Transship does.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Care {
+    None,
+    /// It tries the objects and their pods in a dry run, and deletes the originals only once they are halted and have no pod.
+    CheckAndHalt,
+}
+
 /// As [`relocate`], for all Deployments, Services and ServiceAccounts of a namespace.
-pub(super) async fn relocate_all(source: &Cluster, destination: &Cluster, namespace: &str) -> Result<()> {
+pub(super) async fn relocate_all(source: &Cluster, destination: &Cluster, namespace: &str, care: Care) -> Result<()> {
     let kinds = [
         ApiResource::erase::<Deployment>(&()),
         ApiResource::erase::<ServiceAccount>(&()),
@@ -61,6 +69,14 @@ pub(super) async fn relocate_all(source: &Cluster, destination: &Cluster, namesp
     });
     let lists = try_join_all(lists).await?;
 
+    if care == Care::CheckAndHalt {
+        let (pod, dry_run) = (ApiResource::erase::<Pod>(&()), PostParams { dry_run: true, ..PostParams::default() });
+        let pods = lists[0].iter().map(|(_, deployment)| (&pod, pod_of(deployment, &pod)));
+        let trials = lists.iter().flatten().cloned().chain(pods).map(async |(kind, it)| {
+            Api::<DynamicObject>::namespaced_with(destination.client(), namespace, kind).create(&dry_run, &it).await
+        });
+        try_join_all(trials).await?;
+    }
     for stage in [&lists[1..], &lists[..1]] {
         let objects = stage.iter().flatten();
         try_join_all(objects.map(async |(kind, it)| api(destination, kind).create(&PostParams::default(), it).await))
@@ -69,9 +85,24 @@ pub(super) async fn relocate_all(source: &Cluster, destination: &Cluster, namesp
     let are_ready = |all: &[Arc<Deployment>]| all.len() == lists[0].len() && all.iter().all(|it| web::is_ready(it));
     until(destination, namespace, are_ready).await.context("the copy did not become ready")?;
 
+    if care == Care::CheckAndHalt {
+        let (params, halt) = (PatchParams::default(), Patch::Merge(json!({"spec": {"replicas": 0}})));
+        try_join_all(
+            lists[0].iter().map(async |(kind, it)| api(source, kind).patch(&it.name_any(), &params, &halt).await),
+        )
+        .await?;
+        pods_gone(source, namespace).await?;
+    }
     let (originals, background) = (lists.iter().flatten(), DeleteParams::background());
     try_join_all(originals.map(async |(kind, it)| api(source, kind).delete(&it.name_any(), &background).await)).await?;
     pods_gone(source, namespace).await
+}
+
+/// One of a Deployment's pods, without the account that is still to be created.
+fn pod_of(deployment: &DynamicObject, kind: &ApiResource) -> DynamicObject {
+    let mut spec = deployment.data["spec"]["template"]["spec"].clone();
+    spec.as_object_mut().into_iter().for_each(|spec| spec.retain(|field, _| !field.starts_with("serviceAccount")));
+    DynamicObject::new(&deployment.name_any(), kind).data(json!({"spec": spec}))
 }
 
 /// Watches until a namespace has no pod.

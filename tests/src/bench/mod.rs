@@ -31,6 +31,9 @@ struct Arguments {
     /// The moves of the boutique benchmark, on either side.
     #[arg(long, env = "BENCH_MOVES", default_value_t = 10, value_parser = clap::value_parser!(u8).range(1..))]
     moves: u8,
+    /// In the boutique benchmark, also time a direct move that checks first and halts before it deletes.
+    #[arg(long, env = "BENCH_CAREFUL")]
+    careful: bool,
     /// The cases of the quotes benchmark. The default is 0 to 199.
     #[arg(long, env = "BENCH_SEEDS", value_delimiter = ',')]
     seeds: Vec<u64>,
@@ -64,11 +67,11 @@ enum Benchmark {
 }
 
 pub async fn main() -> Result<()> {
-    let Arguments { name, json, nodes, moves, seeds, rounds, scale } = Arguments::parse();
+    let Arguments { name, json, nodes, moves, careful, seeds, rounds, scale } = Arguments::parse();
     let fleet = Fleet::current().await?;
     match name {
         Benchmark::Move => print(moves::measure(&fleet).await?, json),
-        Benchmark::Boutique => print(boutique::measure(&fleet, moves).await?, json),
+        Benchmark::Boutique => print(boutique::measure(&fleet, moves, careful).await?, json),
         Benchmark::Agent => print(agent::measure(&fleet, nodes).await?, json),
         Benchmark::Private => print(private::measure(&fleet).await?, json),
         Benchmark::Quotes => {
