@@ -6,7 +6,11 @@ use std::{
     time::Duration,
 };
 
-use futures::{StreamExt, future::try_join_all, stream};
+use futures::{
+    StreamExt,
+    future::{OptionFuture, join, try_join_all},
+    stream,
+};
 use tokio::time::Instant;
 use transship_runtime::CallError;
 use transship_snapshot::{Family, Kind, Membership, Object, ObjectId, workload::SAVED};
@@ -63,6 +67,24 @@ fn has_custom_owner(object: &Object) -> bool {
     object.owner().is_some_and(|owner| owner.kind.is_custom())
 }
 
+/// Fails if it could not see a kind that has a member.
+async fn scan_for(objects: &Objects, membership: &Membership, since: Instant) -> Result<Arc<Scan>, ApiError> {
+    let scan = objects.scan(since).await?;
+    let hidden = |id: &&ObjectId| scan.unreadable.contains(&id.kind) || scan.failing.contains(&id.kind);
+    let Some(id) = membership.known.iter().find(hidden) else { return Ok(scan) };
+    let message = "its kind cannot be listed; check the chart's moreKinds".to_owned();
+    let cause = CallError::Refused { code: 403, reason: "Forbidden".to_owned(), message };
+    Err(ApiError::new(format_args!("read {id}"), cause))
+}
+
+async fn saved_workloads(objects: &Objects) -> Result<Vec<Object>, ApiError> {
+    match objects.list_labelled(Kind::Secret, SAVED).await {
+        // An agent that may not read Secrets has saved nothing in one, and must still be able to stop the rest.
+        Err(error) if error.is_forbidden() => Ok(Vec::new()),
+        secrets => Ok(secrets?.iter().filter_map(Object::from_saved).collect()),
+    }
+}
+
 impl LocalCopy {
     pub async fn read(objects: &Objects, membership: Membership, mut reach: Reach) -> Result<Self, ApiError> {
         let mut read = objects.or_absent(Self::list(objects, &membership, &reach).await).await?;
@@ -104,19 +126,24 @@ impl LocalCopy {
         membership: &Membership,
         reach: &Reach,
     ) -> Result<(Vec<Object>, Option<Arc<Scan>>), ApiError> {
-        let (mut kinds, mut scan) = (reach.kinds.clone(), None);
-        if let Some(since) = reach.custom {
-            let found = scan.insert(objects.scan(since).await?);
-            let hidden = |id: &&ObjectId| found.unreadable.contains(&id.kind) || found.failing.contains(&id.kind);
-            if let Some(id) = membership.known.iter().find(hidden) {
-                let message = "its kind cannot be listed; check the chart's moreKinds".to_owned();
-                return Err(ApiError::new(
-                    format_args!("read {id}"),
-                    CallError::Refused { code: 403, reason: "Forbidden".to_owned(), message },
-                ));
-            }
-            kinds.extend(&found.occupied);
-        }
+        let keep = |object: &Object| match object.kind() {
+            Kind::Custom(_) => true,
+            Kind::Job if object.is_made_by_built_in() => true,
+            _ => has_custom_owner(object) || (membership.claims(object) && !object.is_made_by_built_in()),
+        };
+        let list = async |kind: &Kind| match *kind {
+            Kind::Secret => saved_workloads(objects).await,
+            kind => objects.list(kind, keep).await,
+        };
+        // These are read whatever the scan finds.
+        let first: BTreeSet<Kind> =
+            reach.kinds.iter().copied().filter(|it| !it.is_custom() && *it != Kind::Pod).collect();
+        let scan = OptionFuture::from(reach.custom.map(|since| scan_for(objects, membership, since)));
+        let (scan, found) = join(scan, try_join_all(first.iter().map(list))).await;
+        let (scan, mut found) = (scan.transpose()?, found?.concat());
+
+        let mut kinds = reach.kinds.clone();
+        kinds.extend(scan.iter().flat_map(|scan| &scan.occupied));
         let operated = kinds.iter().any(|kind| kind.is_custom());
         if operated {
             kinds.extend(Kind::WORKLOADS.into_iter().chain([Kind::ReplicaSet]));
@@ -124,22 +151,8 @@ impl LocalCopy {
         } else if kinds.contains(&Kind::CronJob) {
             kinds.insert(Kind::Job);
         }
-        let keep = |object: &Object| match object.kind() {
-            Kind::Custom(_) => true,
-            Kind::Job if object.is_made_by_built_in() => true,
-            _ => has_custom_owner(object) || (membership.claims(object) && !object.is_made_by_built_in()),
-        };
-        let lists = kinds.into_iter().map(|kind| async move {
-            if kind != Kind::Secret {
-                return objects.list(kind, keep).await;
-            }
-            match objects.list_labelled(kind, SAVED).await {
-                // An agent that may not read Secrets has saved nothing in one, and must still be able to stop the rest.
-                Err(error) if error.is_forbidden() => Ok(Vec::new()),
-                secrets => Ok(secrets?.iter().filter_map(Object::from_saved).collect()),
-            }
-        });
-        let mut found = try_join_all(lists).await?.concat();
+        found.extend(try_join_all(kinds.difference(&first).map(list)).await?.concat());
+        found.sort_by_key(Object::kind);
         if operated {
             let makers: BTreeSet<ObjectId> = found.iter().filter(|it| has_custom_owner(it)).map(Object::id).collect();
             found.extend(
