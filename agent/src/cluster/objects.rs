@@ -217,9 +217,7 @@ impl Objects {
 
     /// Returns the object as the API server made it. Its `managedFields` are not sent: see [`Self::restore_managers`].
     pub async fn create(&self, object: &Object, write: Write) -> Result<Object, ApiError> {
-        let mut bare = object.clone();
-        bare.merge(&json!({"metadata": {"managedFields": null}}));
-        self.write(Method::POST, object, bare.json(), write).await
+        self.write(Method::POST, object, object.unmanaged().json(), write).await
     }
 
     /// Applies a merge patch, if the object is still as it was read.

@@ -98,6 +98,20 @@ impl Object {
         entries.cloned().map(without_halt).collect()
     }
 
+    /// Without `managedFields`, which can be half of an object and are not copied.
+    #[must_use]
+    pub fn unmanaged(&self) -> Self {
+        let Some(fields) = self.json.as_object().filter(|_| !self.at("/metadata/managedFields").is_null()) else {
+            return self.clone();
+        };
+        let copied = |(key, value): (&String, &Value)| (key.clone(), value.clone());
+        let fields = fields.iter().map(|(key, value)| match value.as_object().filter(|_| key == "metadata") {
+            Some(metadata) => (key.clone(), metadata.iter().filter(|it| it.0 != "managedFields").map(copied).collect()),
+            None => copied((key, value)),
+        });
+        Self { kind: self.kind, json: Arc::new(fields.collect()) }
+    }
+
     pub fn is_being_deleted(&self) -> bool {
         self.at("/metadata/deletionTimestamp").is_string()
     }
@@ -227,6 +241,16 @@ mod tests {
             let value = json!({"a": [{"b": 1}], "b": {"a": {"": 2}, "0": 3}, "a/b": {"a": 4}, "": {"b": 5}});
             prop_assert_eq!(find(&value, &pointer), value.pointer(&pointer));
         }
+    }
+
+    #[test]
+    fn only_the_objects_own_field_managers_are_left_out() {
+        let managed = json!({"metadata": {"managedFields": [{"manager": "helm"}]}});
+        let plain = workload(Kind::Deployment, "web", managed.clone());
+        let mut live = plain.clone();
+        live.merge(&managed);
+        assert_ne!(live.json(), plain.json());
+        assert_eq!([live.unmanaged().json(), plain.unmanaged().json()], [plain.json(); 2]);
     }
 
     #[test]

@@ -94,7 +94,7 @@ impl Arrival<'_> {
     /// Tries `object`, which is `of` or one of its pods, as if all that is `coming` were there.
     async fn dry_run(&self, object: &Object, of: &Object, coming: &[&Object]) -> Result<Object, ApiError> {
         let is_coming = |kind, name| coming.iter().any(|other| other.kind() == kind && other.name() == name);
-        let mut tried = object.clone();
+        let mut tried = object.unmanaged();
         tried.merge(&json!({"metadata": {"annotations": {CHECK: "true"}}}));
         if object.kind() == Kind::Pod && is_coming(Kind::ServiceAccount, object.text("/spec/serviceAccountName")) {
             tried.merge(&json!({"spec": {"serviceAccountName": null, "serviceAccount": null}}));

@@ -67,7 +67,7 @@ impl Arrival<'_> {
         let mut outcome = Ok(());
         for together in objects.chunk_by(|a, b| stage(a.object.kind()) == stage(b.object.kind())) {
             let creations = together.iter().map(|fitted| async move {
-                let marked = fitted.object.marked(&self.mark);
+                let marked = fitted.object.unmanaged().marked(&self.mark);
                 if let Some(link) = self.links.get(&marked.id()) {
                     self.cluster.delete(link).await?;
                 }

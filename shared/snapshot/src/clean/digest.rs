@@ -43,10 +43,9 @@ impl Digest {
     /// Of a cleaned object. Its size, its API version, its field managers, and the traces of `kubectl apply` and
     /// `kubectl rollout restart` are no content.
     pub fn of(cleaned: &Object) -> Self {
-        let mut object = cleaned.clone();
+        let mut object = cleaned.unmanaged();
         object.retain("", |field| !matches!(field, "apiVersion" | "transship.dev/source"));
         object.retain("/spec", |field| field != "replicas");
-        object.retain("/metadata", |field| field != "managedFields");
         object.retain("/metadata/annotations", |key| key != "kubectl.kubernetes.io/last-applied-configuration");
         object.retain("/spec/template/metadata/annotations", |key| key != "kubectl.kubernetes.io/restartedAt");
         object.at_mut("").into_iter().for_each(Value::sort_all_objects);
