@@ -7,6 +7,9 @@ pub enum Failure {
     /// It is reported as trouble and tried again.
     #[error("{0}")]
     Passing(String),
+    /// Nothing is amiss, and it is tried again.
+    #[error("the snapshot is still being sealed")]
+    Early,
     /// It is not tried again under the same order.
     #[error("{0}")]
     Refused(String),

@@ -11,6 +11,7 @@ use kube::{
     api::{DeleteParams, ListParams, ObjectMeta, PostParams},
 };
 use serde::de::DeserializeOwned;
+use tokio::sync::broadcast;
 use transship_api::{
     Namespace, SnapshotId,
     identity::sha256_hex,
@@ -23,15 +24,25 @@ const FURTHER_CHUNKS: &str = "transship.dev/further-chunks";
 const KEY: &str = "sealed";
 /// Below a ConfigMap's 1 MiB.
 const CHUNK_BYTES: usize = 900 << 10;
+/// Whoever falls this far behind in hearing of uploads looks for its snapshot at once.
+const UPLOADS_TOLD: usize = 256;
 
 pub struct Snapshots {
     client: Client,
     chunks: Api<ConfigMap>,
+    uploads: broadcast::Sender<SnapshotId>,
 }
 
 impl Snapshots {
     pub fn new(client: Client, namespace: &Namespace) -> Self {
-        Self { chunks: Api::namespaced(client.clone(), namespace.as_str()), client }
+        let chunks = Api::namespaced(client.clone(), namespace.as_str());
+        Self { chunks, client, uploads: broadcast::Sender::new(UPLOADS_TOLD) }
+    }
+
+    /// Ends when this replica may have stored the snapshot since the call.
+    pub fn upload_of(&self, id: &SnapshotId) -> impl Future<Output = ()> {
+        let mut uploads = self.uploads.subscribe();
+        async move { while uploads.recv().await.is_ok_and(|stored| stored != *id) {} }
     }
 
     /// Fails with a conflict if the snapshot exists.
@@ -54,7 +65,9 @@ impl Snapshots {
                 _ => further.push(name),
             }
         }
-        self.create(id, name, first, further.join(" ")).await
+        self.create(id, name, first, further.join(" ")).await?;
+        drop(self.uploads.send(id.clone()));
+        Ok(())
     }
 
     async fn create(&self, id: &SnapshotId, name: String, bytes: &[u8], further: String) -> Result<(), CallError> {

@@ -17,6 +17,7 @@ mod manual;
 mod moves;
 mod objects;
 mod operations;
+mod reports;
 mod residency;
 mod rig;
 mod subject;

@@ -63,11 +63,16 @@ impl Step<'_> {
 
     async fn rest(&mut self, action: &Action, observation: &Observation) -> Result<Pace, Failure> {
         self.store().await?;
+        self.end_stranded(observation).await?;
+        let waits = *action != Action::Rest || observation.needs_polling;
+        Ok(if waits { Pace::Soon } else { Pace::Resync })
+    }
+
+    async fn end_stranded(&self, observation: &Observation) -> Result<(), Failure> {
         if !self.spec.stance(now()).runs() {
             pods::end_stranded(&self.objects, observation.copy.workloads(), &observation.pods).await?;
         }
-        let waits = *action != Action::Rest || observation.needs_polling;
-        Ok(if waits { Pace::Soon } else { Pace::Resync })
+        Ok(())
     }
 
     pub async fn halt(&mut self, copy: &LocalCopy) -> Result<(), Failure> {
@@ -124,7 +129,8 @@ impl Step<'_> {
             Ok(()) => Progress::Done,
             Err(Failure::Refused(reason)) => Progress::Refused(reason),
             Err(_) if rehearses && self.memory.attempts.task != Progress::Pending => self.memory.attempts.task.clone(),
-            Err(passing) => return Err(passing),
+            // A task that needs the hub must not keep a stop from ending.
+            Err(passing) => return self.end_stranded(&observation).await.and(Err(passing)),
         };
         if self.memory.attempts.task != progress {
             tracing::info!(application = %self.spec.application, task = ?task.kind, outcome = ?progress, "ended a task");

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use futures::future::{OptionFuture, join};
 use transship_api::{
-    ledger::{Stance, TaskKind, Workload},
+    ledger::{Stance, Workload},
     resources::Volumes,
     wire::Seen,
 };
@@ -15,7 +15,7 @@ use super::{sight::Sight, surroundings::Around};
 use crate::{
     cluster::{ApiError, LocalCopy, Objects},
     holding::{HoldingSpec, PodNote},
-    pods::{self, Origin, Owners, Pod, Remaining, Tracker},
+    pods::{self, Awaited, Origin, Owners, Pod, Remaining, Tracker},
 };
 
 /// Keeps a Holding well below the size that the API server takes. The watch still knows of the other pods.
@@ -86,6 +86,13 @@ impl Observer<'_> {
             || jobs.iter().any(|job| copy.job_names().all(|name| name != job))
     }
 
+    /// Whether the watch knows of a pod that has not been seen to end. It may lag, so this confirms nothing.
+    fn has_watched_pods(&self) -> bool {
+        let (namespace, owners) = (self.objects.namespace.as_str(), Owners::of(self.spec));
+        self.tracker.is_pending(Awaited::End, namespace, &owners)
+            || !self.tracker.vanished(namespace, &owners).is_empty()
+    }
+
     /// With `all`, notes every pod that may run. Otherwise only those that have vanished.
     fn note_pods(&mut self, copy: &LocalCopy, remaining: &Remaining, all: bool) {
         let noteworthy = remaining.notes.iter().filter(|note| all || note.vanished.is_some());
@@ -107,12 +114,19 @@ impl Observer<'_> {
         let watched = guarded || !active;
         // The pods are read last, so that none can have been created since by a controller that was seen at rest.
         let restless = if active || self.sight.at_rest { None } else { copy.restless(self.objects).await? };
-        let remaining = if watched || self.has_open_notes(&copy) { Some(self.read_pods().await?) } else { None };
+        let needs_pods = (watched || self.has_open_notes(&copy)) && (restless.is_none() || self.has_watched_pods());
+        let remaining = if needs_pods { Some(self.read_pods().await?) } else { None };
         let ending = restless.is_some() || remaining.as_ref().is_some_and(|it| it.reason.is_some());
         let prune = lists_remains(stance) || self.sight.overdue;
-        let around =
-            self.needs_surroundings(&copy, stance, ending).then(|| Around::read(self.objects, &copy, self.spec, prune));
-        let around = OptionFuture::from(around).await.transpose()?;
+        let mut seen = describe(&copy, stance);
+        if let Some(known) =
+            self.sight.around.as_ref().filter(|_| self.sight.surroundings_known && stance == Stance::Run)
+        {
+            self.sight.surroundings_known = known.has_current_endpoints(self.objects).await;
+        }
+        let around = self.needs_surroundings(&copy, &seen, stance, ending);
+        let around = OptionFuture::from(around.then(|| Around::read(self.objects, &copy, self.spec, prune)));
+        let around = around.await.transpose()?;
 
         (self.sight.at_rest, self.sight.overdue) = (!active && restless.is_none(), false);
         if let Some(remaining) = &remaining {
@@ -131,7 +145,6 @@ impl Observer<'_> {
         let settling = !active && (restless.is_some() || doubted);
         let lingering = reason.or(restless.map(|id| format!("{id} has not yet acted on the stop")));
 
-        let mut seen = describe(&copy, stance);
         let awaited = copy.family.has_custom_member() || !copy.membership.rules.kinds.is_empty();
         let starting = awaited && active && !seen.ready && (stance == Stance::Start || self.sight.was_stirred());
         let needs_polling = settling || starting;
@@ -168,19 +181,21 @@ impl Observer<'_> {
     }
 
     /// Whether what is around the workloads is out of date, and nothing more urgent is under way.
-    fn needs_surroundings(&self, copy: &LocalCopy, stance: Stance, ending: bool) -> bool {
+    fn needs_surroundings(&self, copy: &LocalCopy, seen: &Seen, stance: Stance, ending: bool) -> bool {
         // They are read when the pods have ended, and until then only a task needs more than what is known.
         let can_wait = self.sight.around.is_some() && self.spec.record.standing.want.task.is_none();
+        // While pods start there is time to read for the cut-over, unless claims or an operator's objects are still to come.
+        let has_data = seen.stateful || self.spec.rules.volumes == Some(Volumes::Copy);
+        let is_starting = self.spec.record.done && !seen.ready && !has_data && !copy.family.has_custom_member();
         let hurried = match stance {
-            Stance::Start => !self.sight.overdue,
+            Stance::Start => !self.sight.overdue && !is_starting,
             _ => stance.stops() && (copy.is_active() || (ending && can_wait && !self.sight.overdue)),
         };
         !self.sight.surroundings_known && !hurried
     }
 
     fn changed(&self) -> bool {
-        let task = self.spec.record.standing.want.task.as_ref().filter(|task| task.kind == TaskKind::Seal);
-        let sealed = self.spec.sealed.as_ref().filter(|sealed| task.is_some_and(|it| it.snapshot == sealed.snapshot));
+        let sealed = self.spec.standing_seal();
         let (Some(sealed), Some(around), Some(key)) = (sealed, &self.sight.around, self.digest_key) else {
             return false;
         };

@@ -52,11 +52,16 @@ impl Step<'_> {
             warnings: contents.warnings,
             ..Findings::default()
         });
-        if let Some(digest) = uploaded? {
+        if let Some(earlier) = uploaded? {
+            let (present, sizes) = (Digest::of_all(&objects), Digest::of_sizes(&objects));
+            let stored = earlier.unwrap_or_else(|| present.clone());
+            self.note_digest(snapshot, stored.keyed(&key), Some(sizes.clone()));
             if let Some(seen) = &mut self.seen {
-                seen.changed = digest != Digest::of_all(&objects);
+                seen.changed = stored != present;
             }
-            self.note_digest(snapshot, digest.keyed(&key), Some(Digest::of_sizes(&objects)));
+            if let Some(around) = &mut self.memory.sight.around {
+                around.digests = Some((present, sizes));
+            }
         }
         Ok(())
     }

@@ -32,6 +32,8 @@ const DORMANT: Duration = Duration::from_secs(3_600);
 /// While pods start or end, each changes its workload's status several times. Reading the copy at every change would
 /// take the API server from the controllers, so it is read this often, and at once when the last pod is done.
 const LULL: Duration = Duration::from_millis(500);
+/// For a snapshot that is still being sealed.
+const ASK_AGAIN: Duration = Duration::from_millis(500);
 const WRITES_REMEMBERED: usize = 8;
 
 /// When the next step is due, unless something happens sooner.
@@ -250,6 +252,10 @@ impl Step<'_> {
             let task = want.task.as_ref().map(|task| tracing::field::debug(task.kind));
             tracing::info!(%application, epoch = record.epoch.number, stance = ?want.stance, task, "accepted an order");
         }
+        if record.epoch.issuer != spec.record.epoch.issuer {
+            // A restored hub may have had the snapshot sealed again, with other content.
+            self.memory.opened = None;
+        }
         let (old, new) = (&spec.record.standing.want, &record.standing.want);
         if (old.stance, &old.snapshot) != (new.stance, &new.snapshot) {
             spec.removing.clear();
@@ -354,6 +360,7 @@ impl Step<'_> {
                     }
                 }
             }
+            Err(Failure::Early) => ASK_AGAIN,
             Err(failure) => {
                 let trouble = failure.to_string();
                 if self.memory.trouble.as_ref() != Some(&trouble) {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use store::Holdings;
 use transship_api::{
     AppKey, Moment, SnapshotId, is_default,
-    ledger::{Stance, Workload},
+    ledger::{Stance, TaskKind, Workload},
     resources::Workloads,
     wire::{Override, Rules},
 };
@@ -209,6 +209,12 @@ impl HoldingSpec {
             data: self.data.clone(),
             in_motion: stance == Stance::Start || stance.stops(),
         }
+    }
+
+    /// What was sealed here for the standing task, if that is `Seal`.
+    pub fn standing_seal(&self) -> Option<&SealedNote> {
+        let task = self.record.standing.want.task.as_ref().filter(|task| task.kind == TaskKind::Seal)?;
+        self.sealed.as_ref().filter(|sealed| sealed.snapshot == task.snapshot)
     }
 
     pub fn digest_of(&self, snapshot: &SnapshotId) -> Option<&Digest> {

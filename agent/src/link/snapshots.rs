@@ -43,20 +43,20 @@ impl Snapshots {
         Peers::read(self.peer_keys.as_deref(), &self.hub.identity.keyring())
     }
 
-    /// Seals and uploads cleaned objects. Returns the digest of what the hub holds, which may be an earlier upload.
+    /// Seals and uploads cleaned objects. Returns the digest of an earlier upload, if the hub holds that instead.
     pub async fn upload(
         &self,
         subject: Subject<'_>,
         objects: &[Object],
         recipients: &[Recipient],
-    ) -> Result<Digest, Failure> {
+    ) -> Result<Option<Digest>, Failure> {
         let keys = self.hub.identity.current().ok_or_else(|| failure(subject, &HubError::NotJoined))?;
         let peers = self.peers()?;
         recipients.iter().try_for_each(|recipient| peers.admit(&recipient.cluster, &recipient.keys))?;
         let source = Source { cluster: &keys.cluster, keys: &keys.public, signing: &keys.signing };
         match self.hub.send(&transfer(Method::PUT, subject, seal(subject, objects, &source, recipients)?)).await {
-            Ok(_) => Ok(Digest::of_all(objects)),
-            Err(error) if error.status() == Some(409) => self.digest(subject).await,
+            Ok(_) => Ok(None),
+            Err(error) if error.status() == Some(409) => self.digest(subject).await.map(Some),
             Err(error) => Err(failure(subject, &error)),
         }
     }
@@ -75,7 +75,8 @@ impl Snapshots {
         open: impl Fn(&Sealed, &ClusterName, &[&SealingKey]) -> Result<T, SealError>,
     ) -> Result<T, Failure> {
         let bytes = self.hub.send(&transfer(Method::GET, subject, Vec::new())).await;
-        let bytes = bytes.map_err(|error| failure(subject, &error))?;
+        let bytes = bytes
+            .map_err(|error| if error.status() == Some(409) { Failure::Early } else { failure(subject, &error) })?;
         let sealed = Sealed::verify(subject, &bytes)?;
         let (source, source_keys) = sealed.source();
         self.peers()?.admit(source, source_keys)?;

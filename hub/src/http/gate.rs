@@ -27,6 +27,8 @@ const MOVER_RATE: u32 = 5_000;
 const MOST_ENTRIES: usize = 50_000;
 /// Snapshots are held whole while they pass, so this bounds the memory that they take.
 const SNAPSHOTS_AT_ONCE: usize = 8;
+/// Each takes one of the 64 steps that its agent has under way at once, and a stop may need one.
+const UPLOADS_AWAITED_AT_ONCE: usize = 32;
 /// Each is held whole while it is checked and compressed.
 const SCHEMAS_AT_ONCE: usize = 4;
 /// Each keeps a processor busy, and the planner needs one too.
@@ -45,6 +47,7 @@ pub struct Gate {
     /// Tokens that were good lately. They are checked again even while strangers use up their address's rate.
     pub regulars: Mutex<Expiring<()>>,
     snapshots: Semaphore,
+    awaited_uploads: Semaphore,
     schemas: Semaphore,
     filters: Arc<Semaphore>,
 }
@@ -87,6 +90,7 @@ impl Gate {
             denials: Mutex::new(Expiring(HashMap::new())),
             regulars: Mutex::new(Expiring(HashMap::new())),
             snapshots: Semaphore::new(SNAPSHOTS_AT_ONCE),
+            awaited_uploads: Semaphore::new(UPLOADS_AWAITED_AT_ONCE),
             schemas: Semaphore::new(SCHEMAS_AT_ONCE),
             filters: Arc::new(Semaphore::new(FILTERS_AT_ONCE)),
         }
@@ -96,6 +100,11 @@ impl Gate {
     pub async fn snapshot_turn(&self) -> Result<SemaphorePermit<'_>, Refusal> {
         let turn = tokio::time::timeout(SNAPSHOT_QUEUE, self.snapshots.acquire()).await.ok().and_then(Result::ok);
         turn.ok_or_else(|| Refusal::unavailable("too many snapshots are on their way"))
+    }
+
+    /// Leave to hold a download until its snapshot is uploaded, unless too many are held.
+    pub fn leave_to_await_upload(&self) -> Option<SemaphorePermit<'_>> {
+        self.awaited_uploads.try_acquire().ok()
     }
 
     /// A turn to hold the schema of a custom kind in memory.

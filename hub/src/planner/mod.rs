@@ -14,14 +14,14 @@ mod verdicts;
 
 use std::sync::{Arc, atomic::AtomicBool};
 
-pub use agents::sessions::{Filed, NotFiled};
+pub use agents::sessions::{Access, Filed, NotFiled};
 pub use market::load::Load;
 use memory::Memory;
 use parking_lot::Mutex;
 use records::events::Events;
 pub use records::journal::entry;
 use tokio::time::Instant;
-use transship_api::AppKey;
+use transship_api::{AppKey, Span};
 use transship_runtime::Queue;
 
 use crate::hub::Hub;
@@ -32,6 +32,8 @@ const WORKERS: usize = 32;
 const SCRIBES: usize = 8;
 /// Systems that are stepped at once.
 const REGULATORS: usize = 8;
+/// A move's quick steps mostly end within this time. What only tells of them waits so long, and leaves them the API server.
+const QUICK_STEPS: Span = Span::from_millis(1_500);
 
 pub struct Planner {
     hub: Arc<Hub>,

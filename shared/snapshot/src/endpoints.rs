@@ -41,7 +41,17 @@ fn endpoint(object: &Object, all: &[Object]) -> Option<Endpoint> {
         (_, "route.openshift.io", "Route") => openshift_route(object),
         _ => return None,
     };
-    Some(Endpoint { object: format!("{}/{}", kind.name(), object.name()), ..found })
+    Some(Endpoint { object: object.endpoint_name(), ..found })
+}
+
+impl Object {
+    fn endpoint_name(&self) -> String {
+        format!("{}/{}", self.kind().name(), self.name())
+    }
+
+    pub fn offers(&self, endpoint: &Endpoint) -> bool {
+        endpoint.object == self.endpoint_name()
+    }
 }
 
 fn service(object: &Object) -> Option<Endpoint> {

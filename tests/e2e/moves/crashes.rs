@@ -6,27 +6,19 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use transship_api::{
     ledger::{Stance, Step, TaskKind},
     resources::Phase,
-    wire::{self, Progress, Report, Reports},
+    wire::{Progress, Report},
 };
 use transship_tests::{
-    rig::{self, Exchange, Fault, Rig},
+    rig::{self, Fault, Rig},
     wait::eventually,
 };
 
-use crate::subject::Subject;
-
-fn reports(exchange: &Exchange) -> Vec<Report> {
-    let batch = serde_json::from_slice::<Reports>(&exchange.body).ok().filter(|_| exchange.path == wire::REPORTS);
-    let claims =
-        |signed: String| serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(signed.split('.').nth(1)?).ok()?).ok();
-    batch.into_iter().flat_map(|batch| batch.reports).filter_map(claims).collect()
-}
+use crate::{reports::reports, subject::Subject};
 
 /// The step that a cluster's report lets the hub leave, in a move to `onprem`.
 fn completes(cluster: &str, report: &Report) -> Option<Step> {
@@ -61,7 +53,7 @@ async fn crash_at_each(rig: &Rig, app: &Subject<'_>, steps: &[Step]) -> Result<(
     let trap = |agent: &rig::Agent| {
         let (held, cluster, namespace) = (held.clone(), agent.cluster.name().to_owned(), app.namespace.to_string());
         agent.tap.trap(Fault::DropRequest, move |exchange| {
-            let ours = reports(exchange).into_iter().filter(|it| it.application.namespace.as_str() == namespace);
+            let ours = reports(exchange, &namespace).into_iter();
             let completed: Vec<Step> = ours.filter_map(|report| completes(&cluster, &report)).collect();
             let (step, done) = &mut *held.lock();
             *done |= completed.contains(step);

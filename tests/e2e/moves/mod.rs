@@ -3,6 +3,7 @@
 mod blockers;
 pub mod choice;
 mod crashes;
+mod handover;
 mod objects;
 mod rehearsal;
 mod requests;

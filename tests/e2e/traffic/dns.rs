@@ -68,7 +68,7 @@ fn records_follow_a_move_within_the_zones_and_leave_other_peoples_alone() -> Res
 }
 
 /// Does what a cloud's controller of load balancers would.
-async fn balance(app: &Subject<'_>, cluster: &str, address: Value) -> Result<()> {
+pub(super) async fn balance(app: &Subject<'_>, cluster: &str, address: Value) -> Result<()> {
     let services = Api::<Service>::namespaced(app.rig.cluster(cluster)?.client(), &app.namespace);
     let status = Patch::Merge(json!({"status": {"loadBalancer": {"ingress": [address]}}}));
     services.patch_status(web::NAME, &PatchParams::default(), &status).await?;

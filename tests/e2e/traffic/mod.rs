@@ -1,5 +1,6 @@
 //! Requests follow an application: webhooks, a real reverse proxy, and records for ExternalDNS.
 
+mod addresses;
 mod dns;
 mod haproxy;
 mod receiver;

@@ -1,22 +1,27 @@
 //! Sealed snapshots on their way from one agent to another.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::{
     body::Body,
     extract::{Path, State},
     http::StatusCode,
 };
-use transship_api::{AppKey, AppName, Namespace, SnapshotId, limits};
+use tokio::time::timeout;
+use transship_api::{AppKey, AppName, ClusterName, Namespace, SnapshotId, limits};
 
 use crate::{
     http::{Refusal, body, caller::Agent, forward::Planning},
     hub::Hub,
     parcels,
+    planner::Access,
 };
 
 /// The largest snapshot, if it did not compress at all, and its header.
 pub const SEALED_BYTES: usize = limits::SNAPSHOT_BYTES + (1 << 20);
+
+/// Most seals take far less, and the agent reads nothing of its cluster while it waits.
+const UPLOAD_AWAITED_FOR: Duration = Duration::from_secs(5);
 
 type Named = Path<(Namespace, AppName, SnapshotId)>;
 
@@ -55,20 +60,39 @@ pub async fn get(
     Planning(planner): Planning,
     Path((namespace, name, id)): Named,
 ) -> Result<Vec<u8>, Refusal> {
-    let application = AppKey { namespace, name };
-    let access = planner.access(&agent.cluster, &application, &id);
-    if !access.header {
-        return Err(not_ordered());
+    let (application, uploaded) = (AppKey { namespace, name }, hub.snapshots.upload_of(&id));
+    let access = || planner.access(&agent.cluster, &application, &id);
+    let read = async |access: &Access| {
+        if !access.header {
+            return Err(not_ordered());
+        }
+        let mut sealed = stored(&hub, &agent.cluster, &application, &id).await?;
+        sealed.iter_mut().filter(|_| !access.body).for_each(|it| it.truncate(header_end(it).unwrap_or_default()));
+        Ok(sealed)
+    };
+    let first = access();
+    match read(&first).await? {
+        Some(sealed) => Ok(sealed),
+        None if first.awaited => {
+            let early = || Refusal::conflict("its source is still sealing it; ask again");
+            let _held = hub.gate.leave_to_await_upload().ok_or_else(early)?;
+            hub.stopping.run_until_cancelled(timeout(UPLOAD_AWAITED_FOR, uploaded)).await;
+            read(&access()).await?.ok_or_else(early)
+        }
+        None => Err(Refusal::not_found("the hub does not have this snapshot")),
     }
+}
+
+async fn stored(
+    hub: &Hub,
+    reader: &ClusterName,
+    application: &AppKey,
+    id: &SnapshotId,
+) -> Result<Option<Vec<u8>>, Refusal> {
     let _turn = hub.gate.snapshot_turn().await?;
-    let stored = match hub.snapshots.get(&id).await {
-        Err(error) if error.is_not_found() => parcels::read(&hub, &agent.cluster, &application, &id).await,
+    let stored = match hub.snapshots.get(id).await {
+        Err(error) if error.is_not_found() => parcels::read(hub, reader, application, id).await,
         read => read.map(Some),
     };
-    let stored = stored.or_else(|error| if error.is_not_found() { Ok(None) } else { Err(error) })?;
-    let mut sealed = stored.ok_or_else(|| Refusal::not_found("the hub does not have this snapshot"))?;
-    if !access.body {
-        sealed.truncate(header_end(&sealed).unwrap_or_default());
-    }
-    Ok(sealed)
+    Ok(stored.or_else(|error| if error.is_not_found() { Ok(None) } else { Err(error) })?)
 }

@@ -50,6 +50,8 @@ pub struct Access {
     pub upload: bool,
     pub header: bool,
     pub body: bool,
+    /// If it is missing, its source is about to upload it.
+    pub awaited: bool,
 }
 
 impl Planner {
@@ -155,9 +157,10 @@ impl Planner {
     }
 
     pub fn access(&self, cluster: &ClusterName, application: &AppKey, snapshot: &SnapshotId) -> Access {
-        let memory = self.memory.lock();
+        let (stores, memory) = (self.hub.cache.read(), self.memory.lock());
         let issued = memory.agents.get(cluster).and_then(|agent| agent.orders.get(application));
         let Some(order) = issued.and_then(|issued| issued.order.unpack()) else { return Access::default() };
+        let ledger = stores.applications.get(&order.known_as).and_then(|application| application.ledger());
         let want = order.standing.want;
         let task = want
             .task
@@ -170,6 +173,7 @@ impl Planner {
             header: task.is_some() || stance.is_some(),
             body: matches!(task, Some(TaskKind::Check | TaskKind::Sync | TaskKind::Fetch | TaskKind::Finish))
                 || stance == Some(Stance::Start),
+            awaited: ledger.is_some_and(|ledger| ledger.is_sealing(snapshot)),
         }
     }
 }

@@ -17,11 +17,9 @@ use transship_api::{
 use transship_protocol::hub::Note;
 use transship_runtime::{call, move_span, now};
 
-use crate::{cache::as_hub, hub::MANAGER};
+use crate::{cache::as_hub, hub::MANAGER, planner::QUICK_STEPS};
 
 const QUEUE: usize = 4_096;
-/// The step that an Event tells of, and the quick ones after it, get the API server first.
-const DELAY: Duration = Duration::from_secs(1);
 /// An Event's note may have 1 kB.
 const NOTE_BYTES: usize = 1_000;
 
@@ -84,7 +82,7 @@ impl Events {
             reporting_instance: Some(MANAGER.to_owned()),
             ..Event::default()
         };
-        let _ = self.sender.try_send((Instant::now() + DELAY, event));
+        let _ = self.sender.try_send((Instant::now() + Duration::from(QUICK_STEPS), event));
     }
 
     pub async fn send(&self, client: &Client) {

@@ -2,22 +2,21 @@
 //! and most answers change no order. Holding one back is as if its report had come later, or been lost.
 
 use transship_api::{
-    Moment, Span,
+    Moment,
     ledger::Ledger,
     resources::{ApplicationStatus, Truth},
 };
 
-/// How long after the beginning of a move's step.
-const HELD_FOR: Span = Span::from_secs(1);
+use crate::planner::QUICK_STEPS;
 
 /// Until when `next` need not be stored, if it only notes what clusters have answered.
 pub(super) fn until(stored: &ApplicationStatus, next: &ApplicationStatus, now: Moment) -> Option<Moment> {
     let began = stored.ledger.moving()?.steps.last()?.started;
-    let can_wait = (began..began + HELD_FOR).contains(&now)
+    let can_wait = (began..began + QUICK_STEPS).contains(&now)
         && truths(stored).eq(truths(next))
         && keeps_confirmations(&stored.ledger, &next.ledger)
         && without_answers(&stored.ledger) == without_answers(&next.ledger);
-    can_wait.then_some(began + HELD_FOR)
+    can_wait.then_some(began + QUICK_STEPS)
 }
 
 fn truths(status: &ApplicationStatus) -> impl Iterator<Item = (&str, Truth)> {
@@ -26,8 +25,9 @@ fn truths(status: &ApplicationStatus) -> impl Iterator<Item = (&str, Truth)> {
 
 /// A stored confirmation counts until it is withdrawn, and the report that withdraws it may not last.
 fn keeps_confirmations(stored: &Ledger, next: &Ledger) -> bool {
-    let mut holders = stored.holders.values().zip(next.holders.values());
-    holders.all(|(old, new)| new.quiet >= old.quiet && new.guarded >= old.guarded)
+    stored.holders.iter().all(|(cluster, old)| {
+        next.holders.get(cluster).is_some_and(|new| new.quiet >= old.quiet && new.guarded >= old.guarded)
+    })
 }
 
 fn without_answers(ledger: &Ledger) -> Ledger {
@@ -66,9 +66,9 @@ mod tests {
     #[test]
     fn an_answer_waits_early_in_a_step_and_at_no_other_time() {
         let (stored, next, began) = (status(|_| ()), status(answered), Moment::default());
-        assert_eq!(until(&stored, &next, began), Some(began + HELD_FOR));
-        assert_eq!(until(&stored, &next, began + HELD_FOR), None);
-        let ahead = status(|it| it["ledger"]["latest"]["steps"][0]["started"] = json!(began + HELD_FOR));
+        assert_eq!(until(&stored, &next, began), Some(began + QUICK_STEPS));
+        assert_eq!(until(&stored, &next, began + QUICK_STEPS), None);
+        let ahead = status(|it| it["ledger"]["latest"]["steps"][0]["started"] = json!(began + QUICK_STEPS));
         assert_eq!(until(&ahead, &ahead, began), None, "another replica's clock may be ahead");
         let at_rest = status(|it| it["ledger"]["latest"] = Value::Null);
         assert_eq!(until(&at_rest, &at_rest, began), None);

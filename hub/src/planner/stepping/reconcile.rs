@@ -21,7 +21,7 @@ use super::{holding_back, world::demand};
 use crate::{
     cache::{Stores, as_hub, merge_as_hub, writable},
     planner::{
-        Planner,
+        Planner, QUICK_STEPS,
         memory::Memory,
         records::{events::move_id, journal},
     },
@@ -31,8 +31,6 @@ use crate::{
 pub const RETRY: Duration = Duration::from_millis(500);
 /// After a conflict. The change that caused it usually wakes the application sooner.
 pub const CACHE_LAG: Duration = Duration::from_millis(100);
-/// Records follow a running move this much later, so that its quick steps share one write.
-const RECORD_DELAY: Duration = Duration::from_secs(1);
 /// Nothing wakes an application when the cluster that it rehearses in fills up.
 const ROOM_RECHECKED_AFTER: Span = Span::from_secs(300);
 /// Moments are rounded down to this.
@@ -129,7 +127,7 @@ impl Planner {
         }
         self.events.announce(key, &application, ledger, &decided.notes);
         self.tally(&application, ledger, decided.at);
-        self.to_record.add_after(key.clone(), RECORD_DELAY);
+        self.to_record.add_after(key.clone(), QUICK_STEPS.into());
         for answer in &decided.answers {
             self.show(key, answer).await?;
         }

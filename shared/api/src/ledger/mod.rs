@@ -242,6 +242,11 @@ impl Ledger {
         self.moving().filter(|moving| (Step::Snapshot..Step::CutOver).contains(&moving.step()))
     }
 
+    /// Whether the running move waits for its source to seal this snapshot.
+    pub fn is_sealing(&self, snapshot: &SnapshotId) -> bool {
+        self.moving().is_some_and(|it| it.step() == Step::Snapshot && it.snapshot.as_ref() == Some(snapshot))
+    }
+
     /// The move whose volumes are being copied, if there is one.
     pub fn copying(&self) -> Option<&Move> {
         self.moving().filter(|it| it.transfer.is_some() && (Step::Copy..=Step::FinalCopy).contains(&it.step()))

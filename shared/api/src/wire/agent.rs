@@ -25,7 +25,7 @@ pub const ROOM: &str = "/agent/v1/room";
 ///
 /// The bytes are a big-endian `u32`, a header of that length, and the body. The first upload stays, and a later one
 /// gets 409. Only a cluster that the snapshot may start in gets the body. 404: the snapshot is gone. 403: the order
-/// has changed.
+/// has changed. A download waits a while for an upload that is due, and then gets 409.
 pub const SNAPSHOTS: &str = "/agent/v1/snapshots";
 /// On every answer: the hub's clock in seconds since 1970, which agents date their tokens by.
 pub const TIME_HEADER: &str = "transship-time";

@@ -35,7 +35,11 @@ fn in_a_move(turn: &Turn<'_>, moving: &Move, cluster: &ClusterName, role: Role) 
         (Role::Arriving, Step::Copy | Step::Stop) if copies => Some(TaskKind::Fetch),
         (Role::Arriving, Step::FinalCopy) => Some(TaskKind::Finish),
         (Role::Home, Step::Snapshot) if is_source => Some(TaskKind::Seal),
+        // The task is done, and taking it back can wait until the quick steps are over.
+        (Role::Home, Step::Check | Step::Start) if is_source && !moving.stop_first => Some(TaskKind::Seal),
         (Role::Home, step) if step >= Step::Check && !is_source => Some(federation::task_kind(turn, cluster)),
+        // It gets ready while the source seals, and the hub holds its download until the snapshot is there.
+        (Role::Arriving, Step::Snapshot) if moving.source.is_some() => Some(TaskKind::Check),
         (Role::Arriving, Step::Check | Step::Stop) => Some(TaskKind::Check),
         (Role::Arriving, Step::Verify) if turn.world.spec.verify.is_some() => Some(TaskKind::Verify),
         _ => None,

@@ -79,13 +79,14 @@ fn want(turn: &mut Turn<'_>, cluster: &ClusterName, holder: &Holder, forbidden: 
     let step = moving.as_ref().map(Move::step);
     let hands_on_an_edit =
         moving.as_ref().is_some_and(|it| it.source.as_ref() == Some(cluster) && late_edit::duty(it).is_some());
+    let task = tasks::of(turn, cluster, holder.role);
     let (stance, snapshot) = match holder.role {
         Role::Home => (home_stance(turn, cluster, holder, forbidden, moving.as_ref()), None),
         Role::Arriving if step >= Some(Step::Start) => {
             (Stance::Start, moving.as_ref().and_then(|it| it.snapshot.clone()))
         }
         // The guard is lifted for the check, whose dry runs it would refuse.
-        Role::Arriving if step >= Some(Step::Check) => (Stance::Keep, None),
+        Role::Arriving if step >= Some(Step::Check) || (step.is_some() && task.is_some()) => (Stance::Keep, None),
         Role::Leaving if lingers(turn, holder) => {
             let overdue = holder.stop_at.is_some_and(|deadline| turn.has_come(deadline));
             (if overdue || holder.want.stance.stops() { Stance::Stop } else { Stance::Keep }, None)
@@ -95,8 +96,7 @@ fn want(turn: &mut Turn<'_>, cluster: &ClusterName, holder: &Holder, forbidden: 
         Role::Leaving | Role::Leftover => (Stance::Stop, None),
         Role::Arriving | Role::Standby | Role::Visitor => (bystander_stance(forbidden, turn.is_restricted()), None),
     };
-    let (task, terms) = (tasks::of(turn, cluster, holder.role), terms::digest(&turn.ledger, turn.world, cluster));
-    Want { stance, snapshot, task, forbidden, terms }
+    Want { stance, snapshot, task, forbidden, terms: terms::digest(&turn.ledger, turn.world, cluster) }
 }
 
 /// A copy that the running move leaves stays as it is while it may still get requests.

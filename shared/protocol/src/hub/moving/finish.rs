@@ -29,6 +29,9 @@ pub(super) fn cut_over(turn: &mut Turn<'_>, moving: &Move) {
     }
     // A silent copy may be behind, and as the primary it would take the others back with it.
     turn.ledger.homes.sort_by_key(|home| Some(home) != heir);
+    if let Some(primary) = turn.ledger.homes.first().and_then(|primary| turn.ledger.holders.get_mut(primary)) {
+        primary.tie = Tie::Loose;
+    }
     turn.ledger.setbacks.retain(|cluster, _| !moving.to.contains(cluster) && !moving.from.contains(cluster));
     economy::note_cut_over(turn, moving);
     let returns = turn.world.spec.failover.is_some_and(|failover| failover.returns);

@@ -36,6 +36,17 @@ fn the_two_strategies_take_their_steps_in_order() {
 }
 
 #[test]
+fn the_end_of_the_seal_changes_no_order() {
+    let mut story = Story::of(&[CLOUD]);
+    story.suffer(Classify(C));
+    let [sealing, checking] = [Phase::Snapshot, Phase::Check].map(|phase| {
+        story.until_phase(phase);
+        [CLOUD, PREMISE].map(|id| story.ledger().holders[&name(id)].epoch)
+    });
+    assert_eq!(sealing, checking);
+}
+
+#[test]
 fn a_first_nc_moves_nothing() {
     let mut story = Story::of(&[PREMISE]);
     story.after(Classify(NC));

@@ -82,3 +82,19 @@ fn an_absurd_epoch_from_one_agent_does_not_use_up_the_numbers() {
     story.assert_only_in(&[PREMISE]);
     assert!(story.ledger().lineage.last() < 100);
 }
+
+#[test]
+fn a_snapshot_that_is_sealed_again_for_a_restored_hub_replaces_the_one_that_was_checked() {
+    let mut story = Story::of(&[CLOUD]);
+    story.suffer(Classify(C));
+    story.until_phase(Phase::Snapshot);
+    story.suffer(Backup);
+    story.until(|world| world.agents[PREMISE].memory.snapshot.is_some());
+    for fault in [Restore, CrashAgent(CLOUD), Edit(CLOUD)] {
+        story.suffer(fault);
+    }
+    let edited = story.version(CLOUD);
+    story.pass("1h");
+    story.assert_only_in(&[PREMISE]);
+    assert_eq!(story.version(PREMISE), edited);
+}

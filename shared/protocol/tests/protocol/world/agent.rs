@@ -58,7 +58,8 @@ impl World {
         }
         let want = &record.standing.want;
         let named = want.snapshot.as_ref().or(want.task.as_ref().map(|task| &task.snapshot));
-        agent.memory.snapshot.take_if(|(snapshot, ..)| Some(&*snapshot) != named);
+        let is_other_hub = agent.record.as_ref().is_some_and(|old| old.epoch.issuer != record.epoch.issuer);
+        agent.memory.snapshot.take_if(|(snapshot, _, opens)| Some(&*snapshot) != named || (*opens && is_other_hub));
         agent.record = Some(Shared::new(record));
     }
 
@@ -105,7 +106,7 @@ impl World {
             }
             Action::Do(Task { kind: TaskKind::Seal | TaskKind::Sync, snapshot, .. }) => self.may_transfer(id, snapshot),
             Action::Create(snapshot) | Action::Remove(snapshot) | Action::Do(Task { snapshot, .. }) => {
-                memory.snapshot.is_some() || self.may_transfer(id, snapshot)
+                memory.snapshot.is_some() || (self.may_transfer(id, snapshot) && !self.is_awaited(snapshot))
             }
         };
         possible.then_some(action)
@@ -117,6 +118,11 @@ impl World {
         want.is_some_and(|want| {
             want.snapshot.iter().chain(want.task.iter().map(|it| &it.snapshot)).any(|it| it == snapshot)
         })
+    }
+
+    /// The hub holds a download until the source has uploaded.
+    fn is_awaited(&self, snapshot: &SnapshotId) -> bool {
+        self.store.ledger.is_sealing(snapshot) && !self.store.snapshots.contains_key(snapshot)
     }
 
     pub(super) fn act(&mut self, id: Id) {
