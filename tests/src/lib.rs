@@ -11,6 +11,7 @@ pub mod hub_api;
 pub mod manual;
 pub mod operators;
 pub mod pki;
+pub mod ports;
 pub mod process;
 pub mod rig;
 pub mod tiers;

@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use transship_tests::{
     charts::{self, NAMESPACE},
+    ports,
     rig::{self, Rig},
     wait::eventually,
 };
@@ -84,7 +85,7 @@ fn each_cluster_has_a_profile_once_the_crd_is_there() -> Result<()> {
 #[test]
 fn facts_are_served_as_metrics_on_a_listener_of_their_own() -> Result<()> {
     rig::exclusive(async |rig| {
-        let port = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?.port();
+        let port = ports::reserve()?;
         let address = format!("{}:{port}", rig.fleet().hub().fabric_address());
         rig.hub().process.restart_with(|launch| launch.set("--metrics-listen", &address)).await?;
         declare(rig, "spare", json!({}), json!({"displayName": "a \"spare\"\none"})).await?;

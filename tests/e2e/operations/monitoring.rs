@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeSet,
     fs,
-    net::{SocketAddr, TcpListener},
+    net::{Ipv4Addr, SocketAddr},
     path::{Path, PathBuf},
     process::Command,
 };
@@ -13,6 +13,7 @@ use http::Method;
 use serde_json::{Value, json};
 use transship_tests::{
     hub_api::Answer,
+    ports,
     process::{Daemon, output},
     rig,
     wait::eventually,
@@ -96,10 +97,9 @@ fn prometheus_gets_what_the_alerts_and_the_dashboard_need_and_sees_an_overdue_st
             return Ok(());
         }
         let (agent, folder) = (rig.agent("onprem")?, tempfile::tempdir_in(rig.folder())?);
-        let reserved = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0"));
-        let [first, second, third] = reserved.map(|it| it?.local_addr());
-        let of_hub = SocketAddr::new(rig.fleet().hub().fabric_address(), first?.port());
-        let (of_agent, of_prometheus) = (SocketAddr::new(agent.cluster.api_address().ip(), second?.port()), third?);
+        let of_hub = SocketAddr::new(rig.fleet().hub().fabric_address(), ports::reserve()?);
+        let of_agent = SocketAddr::new(agent.cluster.api_address().ip(), ports::reserve()?);
+        let of_prometheus = SocketAddr::from((Ipv4Addr::LOCALHOST, ports::reserve()?));
         rig.hub().process.restart_with(|launch| launch.set("--metrics-listen", of_hub)).await?;
         agent.process.restart_with(|launch| launch.set("--probe-listen", of_agent)).await?;
         rig.hub_ready(rig.hub()).await?;

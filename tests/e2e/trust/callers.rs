@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use transship_api::{ledger::Why, wire};
 use transship_tests::{
     hub_api::{Answer, HubApi},
+    ports,
     rig::{self, Rig},
 };
 
@@ -141,7 +142,7 @@ async fn account(rig: &Rig, namespace: &str, name: &str, binding: Option<&str>) 
 #[test]
 fn every_route_answers_every_caller_as_the_table_says() -> Result<()> {
     rig::exclusive(async |rig| {
-        let port = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?.port();
+        let port = ports::reserve()?;
         let for_agents = format!("{}:{port}", rig.fleet().hub().fabric_address());
         rig.hub().process.restart_with(|launch| launch.set("--agent-listen", &for_agents)).await?;
         rig.hub_ready(rig.hub()).await?;

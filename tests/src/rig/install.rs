@@ -5,6 +5,7 @@ use crate::{
     charts::{self, NAMESPACE},
     fleet::{Cluster, Fleet, Image},
     hub_api::HubApi,
+    ports,
     wait::eventually,
 };
 use anyhow::{Context, Result, ensure};
@@ -14,7 +15,7 @@ use kube::{
     api::{ApiResource, DeleteParams, DynamicObject, GroupVersionKind, ListParams},
 };
 use serde_json::{Value, json};
-use std::{fs, net::TcpListener, path::Path, sync::Arc};
+use std::{fs, path::Path, sync::Arc};
 
 /// Parallel tests all call as one user.
 const RATE_LIMIT: &str = "1000";
@@ -37,10 +38,9 @@ pub(super) async fn hub(cluster: &Cluster, folder: &Path) -> Result<Vec<Replica>
         launch.set(flag, folder.join(file).display());
     }
     launch.set("--rate-limit", RATE_LIMIT);
-    let reserved = [TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?];
     let mut replicas = Vec::<Replica>::new();
-    for (name, port) in ["hub", "second-hub"].into_iter().zip(reserved) {
-        let address = format!("{}:{}", cluster.fabric_address(), port.local_addr()?.port());
+    for name in ["hub", "second-hub"] {
+        let address = format!("{}:{}", cluster.fabric_address(), ports::reserve()?);
         let url = format!("https://{address}");
         launch.set("--listen", address).set("--public-url", replicas.first().map_or(&url, |first| &first.url));
         let process = Service::new(cluster, charts::HUB, launch.clone(), folder.join(format!("{name}.log")));

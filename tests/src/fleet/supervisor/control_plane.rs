@@ -4,6 +4,7 @@ use super::{Programs, network};
 use crate::{
     fleet::{Cluster, layout::Site},
     pki::ServerIdentity,
+    ports,
 };
 use anyhow::Result;
 use std::fs;
@@ -14,12 +15,12 @@ pub(super) async fn start(site: &Site, index: u8, programs: &Programs) -> Result
     let cluster = Cluster::connect(site.clone()).await?;
     fs::write(cluster.kubeconfig(), cluster.kubeconfig_for(site.api, &site.admin_token)?)?;
 
-    let store = format!("http://127.0.0.1:{}", network::free_port()?);
+    let store = format!("http://127.0.0.1:{}", ports::reserve()?);
     let etcd = [
         format!("--data-dir={}", site.file("etcd")),
         format!("--listen-client-urls={store}"),
         format!("--advertise-client-urls={store}"),
-        format!("--listen-peer-urls=http://127.0.0.1:{}", network::free_port()?),
+        format!("--listen-peer-urls=http://127.0.0.1:{}", ports::reserve()?),
         "--unsafe-no-fsync".into(),
         "--logger=zap".into(),
         "--log-level=warn".into(),

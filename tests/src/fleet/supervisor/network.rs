@@ -9,13 +9,14 @@
 
 use crate::{
     fleet::{Nodes, firewall, layout::Site},
+    ports,
     process::{Daemon, output},
     wait::eventually,
 };
 use anyhow::{Result, ensure};
 use std::{
     fs,
-    net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener},
+    net::{IpAddr, Ipv4Addr, SocketAddr},
     path::{Path, PathBuf},
     process::Command,
 };
@@ -32,10 +33,6 @@ pub(super) fn services(index: u8) -> String {
 
 pub(super) fn pods(index: u8) -> String {
     format!("10.{}.0.0/24", 210 + index)
-}
-
-pub(super) fn free_port() -> Result<u16> {
-    Ok(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port())
 }
 
 /// Sets up the sandbox's own mounts and the fabric, and returns the fleet's folder.
@@ -59,7 +56,7 @@ pub(super) fn on_loopback(fleet: &Path, name: &str, nodes: Nodes) -> Result<Site
     let (folder, fabric) = (fleet.join(name), IpAddr::from(Ipv4Addr::LOCALHOST));
     fs::create_dir_all(&folder)?;
     let admin_token = fs::read_to_string("/proc/sys/kernel/random/uuid")?.trim().to_owned();
-    let api = SocketAddr::new(fabric, free_port()?);
+    let api = SocketAddr::new(fabric, ports::reserve()?);
     Ok(Site { name: name.to_owned(), nodes, oldest_kubernetes: false, folder, fabric, api, admin_token, holder: None })
 }
 
