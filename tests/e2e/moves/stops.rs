@@ -3,18 +3,19 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 use transship_api::{
-    ledger::Why,
+    ledger::{Step, Why},
     resources::{AuditKind, PURGED, Truth},
+    wire,
 };
 use transship_tests::{
     fleet::Component,
-    rig::{self, Rig},
+    rig::{self, Fault, Rig},
     web,
 };
 
 use crate::{
     subject::Subject,
-    watching::{comes, nowhere, one_pod, stays},
+    watching::{comes, nowhere, one_pod, restricted, stays},
 };
 
 /// Its container ignores the signal to end, so it runs for its whole grace period.
@@ -101,27 +102,53 @@ fn a_job_made_by_hand_from_a_cron_job_counts_until_its_pod_ends() -> Result<()> 
     })
 }
 
+/// Its controller deletes neither of them, even when it is halted.
+async fn deploy_two_unready_pods<'a>(rig: &'a Rig, prefix: &str) -> Result<Subject<'a>> {
+    let app = deploy(rig, prefix, STATEFUL).await?;
+    let gate = async |status: &str| {
+        let patch = json!({"status": {"conditions": [{"type": "example.com/well", "status": status}]}});
+        kubectl(&app, &["patch", "pod/web-0", "--subresource=status", "--patch", &patch.to_string()]).await
+    };
+    has_running(&app, 1).await?;
+    gate("True").await?;
+    has_running(&app, 2).await?;
+    gate("False").await?;
+    kubectl(&app, &["wait", "pod/web-0", "--for=condition=Ready=false"]).await?;
+    Ok(app)
+}
+
 #[test]
 fn a_stateful_set_with_two_unready_pods_is_stopped() -> Result<()> {
     rig::shared(async |rig| {
         if rig.fleet().lacks_real_nodes() {
             return Ok(());
         }
-        let app = deploy(rig, "unready", STATEFUL).await?;
-        let gate = async |status: &str| {
-            let patch = json!({"status": {"conditions": [{"type": "example.com/well", "status": status}]}});
-            kubectl(&app, &["patch", "pod/web-0", "--subresource=status", "--patch", &patch.to_string()]).await
-        };
-        has_running(&app, 1).await?;
-        gate("True").await?;
-        has_running(&app, 2).await?;
-        gate("False").await?;
-        kubectl(&app, &["wait", "pod/web-0", "--for=condition=Ready=false"]).await?;
+        let app = deploy_two_unready_pods(rig, "unready").await?;
 
         app.send(app.own_policy(nowhere("0s")).await?).await?;
 
         app.becomes_cleared().await?;
         assert_eq!(app.running_in("cloud-a").await?, 0);
+        Ok(())
+    })
+}
+
+#[test]
+fn unready_pods_are_stopped_while_their_snapshot_cannot_be_uploaded() -> Result<()> {
+    rig::shared(async |rig| {
+        if rig.fleet().lacks_real_nodes() {
+            return Ok(());
+        }
+        let app = deploy_two_unready_pods(rig, "unsealed").await?;
+        let snapshots = format!("{}/{}/", wire::SNAPSHOTS, app.key());
+        let uploads = rig.agent("cloud-a")?.tap.trap(Fault::DropRequest, move |it| it.path.starts_with(&snapshots));
+
+        app.send(app.own_policy(restricted(json!({"location": "onpremise"}), "0s")).await?).await?;
+
+        uploads.caught().await?;
+        has_running(&app, 0).await?;
+        let ledger = app.status().await?.ledger;
+        assert_eq!((ledger.moves, ledger.moving().map(|moving| moving.step())), (1, Some(Step::Snapshot)));
         Ok(())
     })
 }
