@@ -253,4 +253,18 @@ mod tests {
             assert!(runs(Stance::Run, TaskKind::Sync, &done, Some(owner)).is_empty(), "{owner:?}");
         }
     }
+
+    #[test]
+    fn nothing_is_created_or_resumed_until_the_guard_is_seen_lifted() {
+        let snapshot: SnapshotId = "snapshot".parse().unwrap();
+        for (stance, start) in [(Stance::Start, Action::Create(snapshot.clone())), (Stance::Run, Action::Resume)] {
+            let mut record = Record::default();
+            (record.standing.want.stance, record.standing.want.snapshot) = (stance, Some(snapshot.clone()));
+            let action = |guard| {
+                let seen = Seen { guard, halted: 1, ..Seen::default() };
+                next(&record, None, &Attempts::default(), &seen, Moment::default())
+            };
+            assert_eq!([true, false].map(action), [Action::AwaitGuard, start]);
+        }
+    }
 }

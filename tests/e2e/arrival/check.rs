@@ -27,7 +27,7 @@ spec: {ingressClassName: nowhere, defaultBackend: {service: {name: web, port: {n
 apiVersion: v1
 kind: Service
 metadata: {name: public, annotations: {service.beta.kubernetes.io/aws-load-balancer-internal: 'true'}}
-spec: {type: LoadBalancer, loadBalancerIP: 192.0.2.7, selector: {app: web}, ports: [{port: 80}]}
+spec: {type: LoadBalancer, loadBalancerIP: 192.0.2.7, selector: {app: web}, ports: [{port: 80, nodePort: 30043}]}
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
@@ -58,6 +58,8 @@ const IN_THE_WAY: &str = "
 {apiVersion: v1, kind: ConfigMap, metadata: {name: web}, data: {theirs: '1'}}
 ---
 {apiVersion: v1, kind: ResourceQuota, metadata: {name: team}, spec: {hard: {pods: 2}}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: theirs}, spec: {type: NodePort, ports: [{port: 80, nodePort: 30043}]}}
 ";
 
 #[test]
@@ -97,6 +99,7 @@ fn a_dry_run_names_every_blocker_and_warning_and_creates_nothing() -> Result<()>
         rig.cluster("cloud-a")?.kubectl(&["delete", "ingressclass", &class]).await?;
         let blockers: &[&[&str]] = &[
             &["Service/web", "unknown field", "colour"],
+            &["Service/public", "30043", "already allocated"],
             &["Secret/web", "override", "data"],
             &["pods of Deployment/web", "PodSecurity"],
             &["ResourceQuota/team has 2 of pods left", "needs 3"],
@@ -114,13 +117,14 @@ fn a_dry_run_names_every_blocker_and_warning_and_creates_nothing() -> Result<()>
             &["Ingress/dangling", "source lacks it too"],
             &["Service/public", "aws-load-balancer-internal"],
             &["Service/public", "loadBalancerIP"],
+            &["Service/public", "no address"],
             &["ConfigMap/absent"],
         ];
         assert_lines(&findings.warnings, warnings);
         assert_lines(&findings.rewritten, &[&["Deployment/web", "/spec/replicas"]]);
         assert!(!findings.blockers.concat().contains("RoleBinding"), "{:#?}", findings.blockers);
         let kinds = "deployments,cronjobs,pods,services,secrets,ingresses,roles,persistentvolumeclaims";
-        assert_eq!(kubectl(&app, "onprem", &["get", kinds, "--output=name"]).await?, "");
+        assert_eq!(kubectl(&app, "onprem", &["get", kinds, "--output=name"]).await?.trim(), "service/theirs");
         Ok(())
     })
 }

@@ -2,6 +2,7 @@
 
 pub mod check;
 mod fitting;
+mod namespace;
 mod redeploy;
 mod verification;
 

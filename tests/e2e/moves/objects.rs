@@ -8,7 +8,7 @@ use transship_api::{
 };
 use transship_tests::{rig, web};
 
-use crate::subject::Subject;
+use crate::{arrival::move_to, subject::Subject, watching::comes};
 
 const MORE_SERVICES: &str = "
 ---
@@ -65,6 +65,25 @@ fn chosen_fields_travel_and_what_a_neighbour_uses_stays() -> Result<()> {
         assert_eq!(services["items"][1]["spec"]["clusterIP"], "None");
         let purged = app.condition(PURGED, Truth::False, Why::ObjectsRemain).await?;
         assert_eq!(purged.message, "cloud-a has Secret/web");
+        Ok(())
+    })
+}
+
+#[test]
+fn what_one_application_brought_stays_for_another_in_its_namespace() -> Result<()> {
+    rig::shared(async |rig| {
+        let app = Subject::deploy_as(rig, "two", &["cloud-a"], &format!("{}\n---{NEIGHBOUR}", web::MANIFESTS)).await?;
+        rig.reported("cloud-a", &app.namespace, "neighbour").await?;
+        app.apply("Application", "neighbour", json!({})).await?;
+        app.declare(json!({})).await?;
+        move_to(&app, "onprem").await?;
+        app.apply("Migration", "neighbour", json!({"application": "neighbour", "to": ["onprem"]})).await?;
+        let has_left = async || Ok(!names(&app, "cloud-a").await?.concat().contains("neighbour"));
+        comes("the neighbour to follow", has_left).await?;
+
+        move_to(&app, "cloud-b").await?;
+
+        assert_eq!(names(&app, "onprem").await?, ["deployment.apps/neighbour", "secret/web"]);
         Ok(())
     })
 }

@@ -71,16 +71,24 @@ impl Inventory {
         claims.map(|(id, claim)| (id, &claim["metadata"]["uid"])).collect()
     }
 
-    /// Fails unless both have as many ready pods, and the same objects that nothing owns, with the same field managers.
+    /// Fails unless both have as many ready pods and the same other objects. Those that nothing owns must have the same
+    /// content and field managers too.
     pub fn equals(&self, direct: &Self) -> Result<()> {
         let (pods, expected) = (self.ready_pods()?, direct.ready_pods()?);
         ensure!(pods == expected, "there are {pods} pods, not {expected}");
+        let odd: Vec<_> = (&self.lasting() ^ &direct.lasting()).into_iter().collect();
+        ensure!(odd.is_empty(), "only one side has {odd:?}");
         let (found, expected) = (self.written(), direct.written());
         for id in found.keys().chain(expected.keys()).collect::<BTreeSet<_>>() {
             let (found, expected) = (json!(found.get(id)), json!(expected.get(id)));
             ensure!(found == expected, "{id} differs at {}", difference(&found, &expected));
         }
         Ok(())
+    }
+
+    /// Pods are left out, since most have random names.
+    fn lasting(&self) -> BTreeSet<&String> {
+        self.0.keys().filter(|id| !id.starts_with("Pod/")).collect()
     }
 
     fn written(&self) -> BTreeMap<&String, Value> {

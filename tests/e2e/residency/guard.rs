@@ -108,3 +108,27 @@ fn cleared_waits_for_a_missing_guard_and_ends_when_a_copy_appears() -> Result<()
         Ok(())
     })
 }
+
+#[test]
+fn a_guard_whose_policy_was_made_anew_follows_later_orders() -> Result<()> {
+    rig::exclusive(async |rig| {
+        let (cloud, manifests) = (rig.cluster("cloud-a")?, one_pod(web::MANIFESTS));
+        let small = |prefix| Subject::small(rig, prefix, "cloud-a");
+        let (earlier, later) = tokio::try_join!(small("earlier"), small("later"))?;
+        let is_guarded =
+            async |app: &Subject<'_>| refused(app.try_twin("cloud-a", &manifests).await, &app.guards_advice());
+        earlier.classify("C").await?;
+        is_guarded(&earlier).await?;
+        let policy = "validatingadmissionpolicy/transship-guard-transship-system";
+        let saved = cloud.kubectl(&["get", policy, "--output=json"]).await?;
+
+        cloud.kubectl(&["delete", policy]).await?;
+        let lapsed = eventually("the guard to lapse", async || earlier.try_twin("cloud-a", &manifests).await).await;
+        cloud.tool("kubectl", &["create", "--filename=-"], &saved).await.and(lapsed)?;
+
+        eventually("the guard to return", async || is_guarded(&earlier).await).await?;
+        later.try_twin("cloud-a", &manifests).await?;
+        later.classify("C").await?;
+        is_guarded(&later).await
+    })
+}
