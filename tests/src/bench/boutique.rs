@@ -14,9 +14,12 @@ use crate::{
     web,
 };
 use anyhow::{Context, Result, ensure};
-use futures::future::try_join_all;
+use futures::{future::try_join_all, try_join};
 use k8s_openapi::api::apps::v1::Deployment;
-use kube::{Api, api::ListParams};
+use kube::{
+    Api,
+    api::{DynamicObject, ListParams},
+};
 use serde::Serialize;
 use serde_json::json;
 use std::{fmt, fs, time::Duration};
@@ -24,6 +27,7 @@ use std::{fmt, fs, time::Duration};
 const MANIFESTS: &str = "../shared/data/apps/online-boutique/kubernetes-manifests.yaml";
 const NAME: &str = "boutique";
 const DEPLOYMENTS: usize = 12;
+const OBJECTS: usize = 35;
 const POD_START_MS: u32 = 2_000;
 /// Lets the controllers, and Transship's rehearsal of the next move, finish before the other side is timed.
 const REST: Duration = Duration::from_secs(3);
@@ -87,11 +91,11 @@ async fn compare(rig: &Rig, manifests: &str, moves: u8, careful: bool) -> Result
         })
         .await?;
         let destination = fleet.cluster(answer["clusters"][0].as_str().context("the answer names no cluster")?)?;
-        is_ready(destination, &managed).await.with_context(|| format!("the hub answered {answer}"))?;
+        has_moved(source, destination, &managed).await.with_context(|| format!("the hub answered {answer}"))?;
         let move_directly = async |namespace: &str, care| {
             tokio::time::sleep(REST).await;
             let ((), taken) = timed(direct::relocate_all(source, destination, namespace, care)).await?;
-            is_ready(destination, namespace).await.map(|()| taken)
+            has_moved(source, destination, namespace).await.map(|()| taken)
         };
         let direct = move_directly(&by_hand, Care::None).await?;
         if let Some(namespace) = &with_care {
@@ -110,6 +114,19 @@ async fn compare(rig: &Rig, manifests: &str, moves: u8, careful: bool) -> Result
         source = destination;
     }
     Ok(Times { comparison: Comparison::of(transship_ms, direct_ms), careful_ms })
+}
+
+async fn has_moved(source: &Cluster, destination: &Cluster, namespace: &str) -> Result<()> {
+    let (left, arrived) = try_join!(objects_in(source, namespace), objects_in(destination, namespace))?;
+    ensure!((left, arrived) == (0, OBJECTS), "of {OBJECTS} objects, {left} are left and {arrived} have arrived");
+    is_ready(destination, namespace).await
+}
+
+async fn objects_in(cluster: &Cluster, namespace: &str) -> Result<usize> {
+    let own = ListParams::default().fields("metadata.name!=default");
+    let lists =
+        direct::all_kinds().map(|kind| Api::<DynamicObject>::namespaced_with(cluster.client(), namespace, &kind));
+    Ok(try_join_all(lists.iter().map(|api| api.list_metadata(&own))).await?.iter().map(|list| list.items.len()).sum())
 }
 
 async fn is_ready(cluster: &Cluster, namespace: &str) -> Result<()> {

@@ -55,13 +55,18 @@ pub(super) enum Care {
     CheckAndHalt,
 }
 
-/// As [`relocate`], for all Deployments, Services and ServiceAccounts of a namespace.
-pub(super) async fn relocate_all(source: &Cluster, destination: &Cluster, namespace: &str, care: Care) -> Result<()> {
-    let kinds = [
+/// What [`relocate_all`] moves, the workloads first.
+pub(super) fn all_kinds() -> [ApiResource; 3] {
+    [
         ApiResource::erase::<Deployment>(&()),
         ApiResource::erase::<ServiceAccount>(&()),
         ApiResource::erase::<Service>(&()),
-    ];
+    ]
+}
+
+/// As [`relocate`], for all Deployments, Services and ServiceAccounts of a namespace.
+pub(super) async fn relocate_all(source: &Cluster, destination: &Cluster, namespace: &str, care: Care) -> Result<()> {
+    let kinds = all_kinds();
     let api = |cluster: &Cluster, kind| Api::<DynamicObject>::namespaced_with(cluster.client(), namespace, kind);
     let lists = kinds.iter().map(async |kind| {
         let listed = api(source, kind).list(&ListParams::default().fields("metadata.name!=default")).await?;
