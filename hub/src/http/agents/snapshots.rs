@@ -66,9 +66,11 @@ pub async fn get(
         if !access.header {
             return Err(not_ordered());
         }
-        let mut sealed = stored(&hub, &agent.cluster, &application, &id).await?;
-        sealed.iter_mut().filter(|_| !access.body).for_each(|it| it.truncate(header_end(it).unwrap_or_default()));
-        Ok(sealed)
+        let Some(mut sealed) = stored(&hub, &agent.cluster, &application, &id).await? else { return Ok(None) };
+        if !access.body {
+            sealed.truncate(header_end(&sealed).unwrap_or_default());
+        }
+        Ok(Some(sealed))
     };
     let first = access();
     match read(&first).await? {
