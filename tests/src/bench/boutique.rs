@@ -16,10 +16,7 @@ use crate::{
 use anyhow::{Context, Result, ensure};
 use futures::{future::try_join_all, try_join};
 use k8s_openapi::api::apps::v1::Deployment;
-use kube::{
-    Api,
-    api::{DynamicObject, ListParams},
-};
+use kube::{Api, api::ListParams};
 use serde::Serialize;
 use serde_json::json;
 use std::{fmt, fs, time::Duration};
@@ -98,9 +95,10 @@ async fn compare(rig: &Rig, manifests: &str, moves: u8, careful: bool) -> Result
             has_moved(source, destination, namespace).await.map(|()| taken)
         };
         let direct = move_directly(&by_hand, Care::None).await?;
-        if let Some(namespace) = &with_care {
-            careful_ms.extend(Some(move_directly(namespace, Care::CheckAndHalt).await?).filter(|_| round > 0));
-        }
+        let careful = match &with_care {
+            Some(namespace) => Some(move_directly(namespace, Care::CheckAndHalt).await?),
+            None => None,
+        };
         eprintln!(
             "{round:2}  {} to {}: Transship {transship} ms, direct {direct} ms",
             source.name(),
@@ -110,6 +108,7 @@ async fn compare(rig: &Rig, manifests: &str, moves: u8, careful: bool) -> Result
         if round > 0 {
             transship_ms.push(transship);
             direct_ms.push(direct);
+            careful_ms.extend(careful);
         }
         source = destination;
     }
@@ -117,16 +116,9 @@ async fn compare(rig: &Rig, manifests: &str, moves: u8, careful: bool) -> Result
 }
 
 async fn has_moved(source: &Cluster, destination: &Cluster, namespace: &str) -> Result<()> {
-    let (left, arrived) = try_join!(objects_in(source, namespace), objects_in(destination, namespace))?;
+    let (left, arrived) = try_join!(direct::count_all(source, namespace), direct::count_all(destination, namespace))?;
     ensure!((left, arrived) == (0, OBJECTS), "of {OBJECTS} objects, {left} are left and {arrived} have arrived");
     is_ready(destination, namespace).await
-}
-
-async fn objects_in(cluster: &Cluster, namespace: &str) -> Result<usize> {
-    let own = ListParams::default().fields("metadata.name!=default");
-    let lists =
-        direct::all_kinds().map(|kind| Api::<DynamicObject>::namespaced_with(cluster.client(), namespace, &kind));
-    Ok(try_join_all(lists.iter().map(|api| api.list_metadata(&own))).await?.iter().map(|list| list.items.len()).sum())
 }
 
 async fn is_ready(cluster: &Cluster, namespace: &str) -> Result<()> {

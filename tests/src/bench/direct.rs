@@ -56,7 +56,7 @@ pub(super) enum Care {
 }
 
 /// What [`relocate_all`] moves, the workloads first.
-pub(super) fn all_kinds() -> [ApiResource; 3] {
+fn all_kinds() -> [ApiResource; 3] {
     [
         ApiResource::erase::<Deployment>(&()),
         ApiResource::erase::<ServiceAccount>(&()),
@@ -64,12 +64,26 @@ pub(super) fn all_kinds() -> [ApiResource; 3] {
     ]
 }
 
+/// The namespace's own account stays.
+fn all_but_default() -> ListParams {
+    ListParams::default().fields("metadata.name!=default")
+}
+
+/// How many objects [`relocate_all`] would move.
+pub(super) async fn count_all(cluster: &Cluster, namespace: &str) -> Result<usize> {
+    let count = async |kind| {
+        let api = Api::<DynamicObject>::namespaced_with(cluster.client(), namespace, &kind);
+        api.list_metadata(&all_but_default()).await.map(|list| list.items.len())
+    };
+    Ok(try_join_all(all_kinds().map(count)).await?.into_iter().sum())
+}
+
 /// As [`relocate`], for all Deployments, Services and ServiceAccounts of a namespace.
 pub(super) async fn relocate_all(source: &Cluster, destination: &Cluster, namespace: &str, care: Care) -> Result<()> {
     let kinds = all_kinds();
     let api = |cluster: &Cluster, kind| Api::<DynamicObject>::namespaced_with(cluster.client(), namespace, kind);
     let lists = kinds.iter().map(async |kind| {
-        let listed = api(source, kind).list(&ListParams::default().fields("metadata.name!=default")).await?;
+        let listed = api(source, kind).list(&all_but_default()).await?;
         anyhow::Ok(listed.into_iter().map(|object| (kind, clean(object))).collect::<Vec<_>>())
     });
     let lists = try_join_all(lists).await?;
