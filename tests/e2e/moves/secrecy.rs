@@ -84,10 +84,15 @@ fn a_secret_is_in_nothing_that_the_hub_receives_stores_or_logs() -> Result<()> {
 /// Searches what the hub stores, logs and answers, and all that passed between it and the agents.
 pub async fn is_kept_from_the_hub(rig: &Rig) -> Result<()> {
     let hub = rig.fleet().hub();
+    // kubectl's usual cache may be older than the CRDs, and it does not look again for a category that it lacks.
+    let cache = tempfile::tempdir_in(rig.folder())?;
+    let anew = format!("--cache-dir={}", cache.path().display());
     let mut places = vec![
         (
             "the hub's cluster".to_owned(),
-            hub.kubectl(&["get", "transship,configmaps,secrets,events,leases", "-A", "-o", "json"]).await?.into_bytes(),
+            hub.kubectl(&["get", "transship,configmaps,secrets,events,leases", "-A", "-o", "json", &anew])
+                .await?
+                .into_bytes(),
         ),
         ("the hub's log".to_owned(), rig.hub().process.log()?.into_bytes()),
         ("GET /clusters".to_owned(), rig.api().get("/clusters").await?.with_status(200)?.to_string().into_bytes()),
