@@ -1,5 +1,7 @@
 //! The example application in a namespace of its own, and the questions that tests ask about it.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result, ensure};
 use futures::future::try_join_all;
 use k8s_openapi::api::apps::v1::Deployment;
@@ -123,8 +125,24 @@ impl<'a> Subject<'a> {
         .await
     }
 
+    /// Waits until it has its place, and not in this cluster.
+    pub async fn leaves(&self, cluster: &str) -> Result<()> {
+        let elsewhere = |status: &ApplicationStatus| {
+            !status.clusters.is_empty() && status.clusters.iter().all(|it| it.as_str() != cluster)
+        };
+        self.until(&format!("to leave {cluster}"), elsewhere).await.map(drop)
+    }
+
     pub async fn deployment(&self, cluster: &str) -> Result<Option<Deployment>> {
         Ok(Api::namespaced(self.rig.cluster(cluster)?.client(), &self.namespace).get_opt(web::NAME).await?)
+    }
+
+    /// What would change if a copy were touched: its pods, and its Deployment less what a status update writes.
+    pub async fn likeness(&self, cluster: &str) -> Result<(Deployment, BTreeSet<String>)> {
+        let mut deployment = self.deployment(cluster).await?.with_context(|| format!("it is not in {cluster}"))?;
+        (deployment.status, deployment.metadata.resource_version) = (None, None);
+        deployment.managed_fields_mut().retain(|fields| fields.subresource.as_deref() != Some("status"));
+        Ok((deployment, self.pods(cluster).await?))
     }
 
     /// The production clusters that have its Deployment.
@@ -133,16 +151,17 @@ impl<'a> Subject<'a> {
         Ok(PRODUCTION.into_iter().zip(found).filter_map(|(cluster, copy)| copy.map(|_| cluster)).collect())
     }
 
-    /// How many of its containers run in a cluster, by the process table. On simulated nodes: how many pods it has.
+    /// How many of its containers run in a cluster, by the process table. On simulated nodes: its unfinished pods.
     pub async fn running_in(&self, cluster: &str) -> Result<usize> {
         let cluster = self.rig.cluster(cluster)?;
         match cluster.nodes() {
             transship_tests::fleet::Nodes::Real => Ok(cluster.containers(&self.namespace)?.len()),
-            _ => Ok(web::pods(cluster, &self.namespace).await?.len()),
+            _ => web::unfinished_pods(cluster, &self.namespace).await,
         }
     }
 
-    pub async fn pods(&self, cluster: &str) -> Result<std::collections::BTreeSet<String>> {
+    /// The UIDs of its pods. That of a pod that has ended is listed a little longer, also after the end of a move.
+    pub async fn pods(&self, cluster: &str) -> Result<BTreeSet<String>> {
         web::pods(self.rig.cluster(cluster)?, &self.namespace).await
     }
 

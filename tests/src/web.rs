@@ -43,8 +43,27 @@ pub fn is_ready(deployment: &Deployment) -> bool {
 
 /// The UIDs of its pods, terminating ones too.
 pub async fn pods(cluster: &Cluster, namespace: &str) -> Result<BTreeSet<String>> {
+    Ok(list_pods(cluster, namespace, "").await?.iter().filter_map(ResourceExt::uid).collect())
+}
+
+/// How many of its pods have neither succeeded nor failed.
+pub async fn unfinished_pods(cluster: &Cluster, namespace: &str) -> Result<usize> {
+    Ok(list_pods(cluster, namespace, "status.phase!=Succeeded,status.phase!=Failed").await?.len())
+}
+
+/// Waits until each of its pods is told to end, so that none would be replaced.
+pub async fn ending(cluster: &Cluster, namespace: &str) -> Result<()> {
+    eventually(&format!("the pods of {namespace}/{NAME} to be ending in {}", cluster.name()), async || {
+        let pods = list_pods(cluster, namespace, "").await?;
+        ensure!(pods.iter().all(|pod| pod.metadata.deletion_timestamp.is_some()), "one is not being deleted");
+        Ok(())
+    })
+    .await
+}
+
+async fn list_pods(cluster: &Cluster, namespace: &str, fields: &str) -> Result<Vec<Pod>> {
     let pods = Api::<Pod>::namespaced(cluster.client(), namespace);
-    Ok(pods.list(&ListParams::default().labels("app=web")).await?.iter().filter_map(ResourceExt::uid).collect())
+    Ok(pods.list(&ListParams::default().labels("app=web").fields(fields)).await?.items)
 }
 
 /// The node port that the cluster gave its Service.

@@ -5,7 +5,10 @@ use serde_json::json;
 use transship_api::{ledger::Why, resources::Phase};
 use transship_tests::rig;
 
-use crate::subject::{Subject, never_ready_in};
+use crate::{
+    subject::{Subject, never_ready_in},
+    watching::comes,
+};
 
 #[test]
 fn a_destination_that_never_becomes_ready_is_rolled_back() -> Result<()> {
@@ -15,16 +18,18 @@ fn a_destination_that_never_becomes_ready_is_rolled_back() -> Result<()> {
         }
         let app = Subject::deploy_as(rig, "rollback", &["cloud-a"], &never_ready_in("onprem")).await?;
         app.declare(json!({"readyTimeout": "4s"})).await?;
-        let before = (app.deployment("cloud-a").await?, app.pods("cloud-a").await?);
+        let before = app.likeness("cloud-a").await?;
 
         app.send("C").await?;
 
         let shown = app.migration(Phase::RolledBack, |_| true).await?;
         assert_eq!(shown.code, Some(Why::NotReady));
         assert!(shown.reason.contains("onprem"), "{}", shown.reason);
-        assert_eq!((app.deployment("cloud-a").await?, app.pods("cloud-a").await?), before);
-        let left = ["get", "deployments,services,secrets,pods", "-n", &app.namespace, "-o", "name"];
+        assert_eq!(app.likeness("cloud-a").await?, before);
+        assert_eq!(app.running_in("onprem").await?, 0);
+        let left = ["get", "deployments,services,secrets", "-n", &app.namespace, "-o", "name"];
         assert_eq!(rig.cluster("onprem")?.kubectl(&left).await?.trim(), "");
+        comes("the ended pods to go", async || Ok(app.pods("onprem").await?.is_empty())).await?;
         let answer = app.send_and_wait(&app.event("C"), "1s").await?.with_status(202)?;
         assert_eq!((&answer["cleared"], &answer["clusters"]), (&json!(false), &json!(["cloud-a"])));
         Ok(())

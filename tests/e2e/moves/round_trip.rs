@@ -17,7 +17,7 @@ use crate::subject::{CLOUDS, Subject, clusters_of};
 fn an_application_in_both_clouds_goes_on_premise_and_back_ten_times() -> Result<()> {
     rig::shared(async |rig| {
         let app = Subject::deploy(rig, "round-trip", &["cloud-a", "cloud-b", "staging"]).await?;
-        let namesake = (app.deployment("staging").await?, app.pods("staging").await?);
+        let namesake = app.likeness("staging").await?;
         let post = async |destination: &str| {
             let (namespace, application) = (&*app.namespace, web::NAME);
             let form = json!({"namespace": namespace, "application": application, "destination": destination, "environment": "default"});
@@ -52,7 +52,7 @@ fn an_application_in_both_clouds_goes_on_premise_and_back_ten_times() -> Result<
         }
 
         assert_eq!(app.application().await?.spec.copies, Some(Copies::Count(2)));
-        assert_eq!((app.deployment("staging").await?, app.pods("staging").await?), namesake);
+        assert_eq!(app.likeness("staging").await?, namesake);
         Ok(())
     })
 }

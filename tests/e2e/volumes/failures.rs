@@ -28,7 +28,10 @@ use super::{
     CLAIM, CLOUD, MIB, ONPREM, allow_retry, assert_copy_failed, claim, claim_in, deploy, folder, pod, prepare, reached,
     rests_in, running, try_move,
 };
-use crate::arrival::{add, on_premise};
+use crate::{
+    arrival::{add, on_premise},
+    watching::comes,
+};
 
 const NO_SPACE: &str = "No space left";
 const USER: u32 = 1000;
@@ -52,6 +55,7 @@ fn a_destination_that_is_full_fails_the_final_copy_and_then_the_first() -> Resul
         assert_copy_failed(&late, &["last-words", NO_SPACE]);
         assert!(reached(&late, Step::FinalCopy) && !reached(&late, Step::Start), "{:?}", late.steps);
         rests_in(&app, CLOUD).await?;
+        comes("the stopped pod to go", async || Ok(app.pods(CLOUD).await?.len() == 1)).await?;
         let (stopped, pods) = (Tree::read(&cloud)?, app.pods(CLOUD).await?);
         assert_eq!(before.differences(&stopped), ["last-words".as_ref()].into());
 
