@@ -10,4 +10,5 @@ mod requests;
 mod rollback;
 mod round_trip;
 pub mod secrecy;
+mod size;
 mod stops;
