@@ -155,4 +155,13 @@ mod tests {
         assert_eq!(admitted("b", start), 20);
         assert_eq!(admitted("a", start + Duration::from_secs(1)), 10);
     }
+
+    #[test]
+    fn a_download_is_held_only_while_there_is_room_for_it() {
+        let gate = Gate::new(NonZeroU32::MIN);
+        let mut held: Vec<_> = (0..1_000).map_while(|_| gate.leave_to_await_upload()).collect();
+        assert_eq!(held.len(), UPLOADS_AWAITED_AT_ONCE);
+        held.pop();
+        assert!(gate.leave_to_await_upload().is_some());
+    }
 }
