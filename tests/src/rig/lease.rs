@@ -66,6 +66,10 @@ fn run(runtime: &Runtime, test: impl Future<Output = Result<()>>, restore: impl 
     let outcome = catch_unwind(AssertUnwindSafe(|| runtime.block_on(test)));
     if let (false, Some(Ok(rig))) = (matches!(outcome, Ok(Ok(()))), RIG.get()) {
         eprintln!("{}", log_tails(rig.folder(), LOG_LINES));
+        // So that the end of the output names the cause, as it does for an error.
+        if let Some(message) = outcome.as_ref().err().and_then(|panic| panic.downcast_ref::<String>()) {
+            eprintln!("The test panicked: {message}");
+        }
     }
     let restored = restore().context("the rig could not be restored after this test");
     outcome.unwrap_or_else(|panic| resume_unwind(panic)).and(restored)
