@@ -54,6 +54,7 @@ spec:
           readinessProbe:
             httpGet: {path: /, port: http}
             periodSeconds: 1
+            timeoutSeconds: 10
           resources:
             requests: {cpu: 10m, memory: 16Mi}
           volumeMounts:

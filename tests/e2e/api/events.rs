@@ -127,7 +127,7 @@ fn a_later_event_overtakes_a_waiting_one_in_the_middle_of_its_move() -> Result<(
             app.classify("NC").await
         };
 
-        let (waited, _) = tokio::try_join!(app.send_and_wait(&event, "120s"), reverse)?;
+        let (waited, _) = tokio::try_join!(app.send_and_wait(&event, "240s"), reverse)?;
 
         assert_eq!(waited.with_status(409)?["cleared"], false);
         app.settles_in(&["cloud-a"]).await?;

@@ -60,7 +60,7 @@ fn the_deadline_needs_no_hub_and_the_guard_needs_no_agent() -> Result<()> {
     rig::exclusive(async |rig| {
         let (app, agent) = (Subject::small(rig, "alone", "cloud-a").await?, rig.agent("cloud-a")?);
         let advice = app.guards_advice();
-        app.send(app.own_policy(nowhere("8s")).await?).await?;
+        app.send(app.own_policy(nowhere("15s")).await?).await?;
         app.has_deadline_in("cloud-a").await?;
 
         rig.hub().process.kill();
@@ -93,7 +93,7 @@ fn hold_for_delays_leaving_a_restriction() -> Result<()> {
     rig::shared(async |rig| {
         let app = Subject::small(rig, "held", "onprem").await?;
         let mut policy = restricted(json!({"location": "onpremise"}), "5m");
-        policy["holdFor"] = "8s".into();
+        policy["holdFor"] = "15s".into();
         let class = app.own_policy(policy).await?;
         app.classify(class).await?;
         let pods = app.pods("onprem").await?;

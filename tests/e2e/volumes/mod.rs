@@ -47,7 +47,7 @@ fn claim(size: &str) -> Value {
 fn pod(at_start: &str, at_stop: &str) -> Value {
     let script = format!("stop() {{ {at_stop}\nexit; }}; trap stop TERM; {at_start}\nsleep 2147483647 & wait");
     json!({
-        "terminationGracePeriodSeconds": 1,
+        "terminationGracePeriodSeconds": 15,
         "containers": [{
             "name": "main", "image": BUSYBOX, "command": ["sh", "-c", script],
             "env": [{"name": "NODE", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}],
