@@ -68,8 +68,12 @@ fn a_failing_job_rolls_the_move_back_and_a_passing_one_lets_it_end() -> Result<(
         app.declare(json!({"workloads": {"names": ["web", "smoke"]}, "verify": {"cronJob": "smoke"}})).await?;
         super::move_to(&app, "cloud-b").await?;
 
-        let events = kubectl(&app, "cloud-b", &["get", "events", "--field-selector=reason=Completed"]).await?;
-        assert!(events.contains("job/transship-verify-"), "{events}");
+        eventually("the Event of the Job's completion", async || {
+            let events = kubectl(&app, "cloud-b", &["get", "events", "--field-selector=reason=Completed"]).await?;
+            ensure!(events.contains("job/transship-verify-"), "there are {events}");
+            Ok(())
+        })
+        .await?;
         comes_to_have(&app, "cloud-b", "jobs,pods", 1).await
     })
 }

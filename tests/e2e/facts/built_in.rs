@@ -55,8 +55,13 @@ fn classes_routes_and_openshift_become_facts_once_they_are_there() -> Result<()>
             "/distribution": "openshift4",
             "/staleFacts": null,
         });
-        let apis = member.until(expected).await?["apis"].to_string();
-        ensure!(apis.contains(r#""v1""#) && apis.contains(r#""route.openshift.io/v1""#), "{apis}");
+        member.until(expected).await?;
+        eventually("the new API among the facts", async || {
+            let apis = member.facts().await?["apis"].to_string();
+            ensure!(apis.contains(r#""v1""#) && apis.contains(r#""route.openshift.io/v1""#), "they are {apis}");
+            Ok(())
+        })
+        .await?;
         member.cluster.kubectl(&["delete", "crds", "--selector", LABEL]).await?;
         member.until(plain).await.map(drop)
     })

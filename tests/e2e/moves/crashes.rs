@@ -92,7 +92,8 @@ async fn finishes(rig: &Rig, spec: Value, steps: &[Step]) -> Result<()> {
 
     app.settles_in(&["onprem"]).await?;
     app.migration(Phase::Succeeded, |_| true).await?;
-    assert!(app.status().await?.conditions.holds("Cleared"));
+    // cloud-b has no part in the move, and may answer the restarted hub only after it.
+    app.becomes_cleared().await?;
     assert_eq!(app.migrations().await?.len(), 1, "the one move finished; no other took its place");
     assert_eq!((app.running_in("cloud-a").await?, app.running_in("onprem").await?), (0, 2));
     let left = ["get", "deployments,services,secrets", "-n", &app.namespace, "-o", "name"];

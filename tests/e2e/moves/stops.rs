@@ -198,6 +198,7 @@ fn a_pod_that_vanished_before_the_stop_counts_until_the_owner_vouches() -> Resul
         agent.cluster.kill(Component::Kubelet).await?;
         // So that no other pod is given to the dead node.
         kubectl(&app, &["scale", "deployment/web", "--replicas=0"]).await?;
+        web::ending(&agent.cluster, &app.namespace).await?;
         kubectl(&app, &["delete", "pods", "--all", "--force", "--grace-period=0"]).await?;
         comes("the pod to be noted", async || Ok(holding(&app).await?["pods"].is_array())).await?;
         agent.process.kill();

@@ -109,13 +109,18 @@ fn a_pruned_trail_accounts_for_its_start() -> Result<()> {
     rig::exclusive(async |rig| {
         let (app, segments) =
             (Subject::small(rig, "pruned", "cloud-a").await?, Api::<AuditSegment>::all(rig.fleet().hub().client()));
-        let before = eventually("the trail to fill a segment", async || {
+        eventually("the trail to fill a segment", async || {
             try_join_all((0..10).map(|_| app.send("NC"))).await?;
             let all = segments.list(&Default::default()).await?.items;
             ensure!(all.iter().filter(|segment| !segment.spec.records.is_empty()).count() > 1, "it has one");
-            Ok(all)
-        });
-        let before = before.await?;
+            Ok(())
+        })
+        .await?;
+        // A segment that was saved half full and pruned full would leave a gap when it is put back.
+        app.classify("NC").await?;
+        app.until("to have nothing left to audit", |status| status.journal.is_empty()).await?;
+        rig.hub().process.stop().await?;
+        let before = segments.list(&Default::default()).await?.items;
 
         rig.hub().process.restart_with(|launch| launch.set("--audit-keep", "1ms")).await?;
 

@@ -28,11 +28,12 @@ fn a_pause_holds_every_move_until_it_is_ended_or_expires() -> Result<()> {
         app.settles_in(&["onprem"]).await?;
         audited(rig, AuditKind::Brake, "Fleet", "freeze is over").await?;
 
-        rig.transship(&["pause", "--for", "1h"]).await?;
+        rig.transship(&["pause", "--for", "1h", "--reason", "second freeze"]).await?;
+        audited(rig, AuditKind::Brake, "Fleet", "second freeze").await?;
         app.send("NC").await?;
         app.is_held_back(Why::Paused).await?;
         rig.transship(&["pause", "--for", "1s"]).await?;
-        app.until("to leave", |status| status.clusters.iter().all(|it| it.as_str() != "onprem")).await.map(drop)
+        app.leaves("onprem").await
     })
 }
 

@@ -32,7 +32,9 @@ fn a_follower_serves_agents_and_takes_over_on_sigterm() -> Result<()> {
 
         assert!(ended.is_some_and(|status| status.success()), "{ended:?}");
         assert!(!rig.leads(leader).await?, "it did not hand the Lease back");
-        assert_ne!(app.classify("NC").await?["clusters"], json!(["onprem"]));
+        // The answer may come before the clouds' agents are back, and then names onprem.
+        app.classify("NC").await?;
+        app.leaves("onprem").await?;
         assert!(rig.leads(follower).await?);
         Ok(())
     })

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde_json::json;
-use transship_tests::{fleet::Component, rig};
+use transship_tests::{fleet::Component, rig, web};
 
 use crate::{
     subject::Subject,
@@ -42,6 +42,7 @@ fn a_dead_kubelet_and_a_force_deleted_pod_confirm_nothing() -> Result<()> {
         app.send("C").await?;
 
         app.is_doubted("cloud-a has not confirmed that no container runs").await?;
+        web::ending(cloud, &app.namespace).await?;
         stays("it runs and is not cleared", runs_uncleared).await?;
         cloud.kubectl(&["delete", "pods", "--all", "--force", "--grace-period=0", "-n", &app.namespace]).await?;
         assert!(app.pods("cloud-a").await?.is_empty());

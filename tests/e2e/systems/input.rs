@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
+use transship_snapshot::SIGNALLED;
 use transship_tests::{
     fleet::BUSYBOX,
     rig,
@@ -97,6 +98,8 @@ fn a_circle_recovers_and_deleting_its_system_undoes_the_actions_and_leaves_every
             ["exec", "deployment/pong", "--", "sh", "-c", r"printf 'GET / HTTP/1.0\r\n\r\n' | nc -w 5 shop-ping 80"];
         let round = format!("ping on {HOME}\npong on {HOME}\n");
         comes("a request to go round", async || Ok(shop.kubectl(HOME, &ask).await?.ends_with(&round))).await?;
+        // The adopted web may have been signalled while the others started.
+        shop.is_set(HOME, &ACTED_ON, |settings| !settings.to_string().contains(SIGNALLED)).await?;
         let before = shop.settings(HOME, &ACTED_ON).await?;
 
         // ping then has no pod, which must not keep the circle stopped.

@@ -8,7 +8,7 @@ use transship_api::{
     ledger::Why,
     resources::{MigrationStatus, Phase},
 };
-use transship_tests::rig;
+use transship_tests::{rig, wait::eventually};
 
 use super::receiver::{PRIVATE, Receiver};
 use crate::subject::Subject;
@@ -71,7 +71,11 @@ fn webhooks_and_releases_are_checked_and_are_not_for_everybody() -> Result<()> {
                 .await?;
             let may =
                 async |kind| hub.kubectl(&["auth", "can-i", "create", kind, "--as", role, "-n", &namespace]).await;
-            assert_eq!(may("datareleases.transship.dev").await.is_ok(), role == "transship-data-releaser", "{role}");
+            if role == "transship-data-releaser" {
+                eventually("the role to take effect", async || may("datareleases.transship.dev").await).await?;
+            } else {
+                assert!(may("datareleases.transship.dev").await.is_err(), "{role}");
+            }
             assert!(may("webhooks.transship.dev").await.is_err(), "{role}");
         }
         Ok(())
