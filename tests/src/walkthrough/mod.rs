@@ -69,7 +69,8 @@ async fn follow(fleet: &Fleet, mut reader: Reader<'_>) -> Result<()> {
 
     reader.follow("Rights for people and services", workspace()).await?;
     let classifier = "--as=system:serviceaccount:scanner:classifier";
-    hub.kubectl(&["auth", "can-i", "create", "classifications.transship.dev", "-n", NAMESPACE, classifier]).await?;
+    let may_classify = ["auth", "can-i", "create", "classifications.transship.dev", "-n", NAMESPACE, classifier];
+    eventually("the classifier's role to take effect", async || hub.kubectl(&may_classify).await).await?;
 
     upgrade::in_the_middle_of_a_move(fleet, &mut reader).await?;
 
@@ -91,7 +92,7 @@ async fn runs_only_in(home: &Cluster, other: &Cluster) -> Result<()> {
     let answer = web::answer(home, NAMESPACE).await?;
     ensure!(answer.ends_with(home.name()), "in {} it answers {answer:?}", home.name());
     eventually(&format!("{} to have no copy", other.name()), async || {
-        let left = other.kubectl(&["get", "deployments", "-n", NAMESPACE, "--output=name"]).await?;
+        let left = other.kubectl(&["get", "deployments,pods", "-n", NAMESPACE, "--output=name"]).await?;
         ensure!(left.trim().is_empty() && other.containers(NAMESPACE)?.is_empty(), "it has containers, or {left}");
         Ok(())
     })
