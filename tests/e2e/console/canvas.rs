@@ -172,6 +172,7 @@ fn a_system_is_drawn_deployed_watched_and_saved() -> Result<()> {
         browser.screenshot("canvas-stopped").await?;
         tiers::set_healthy(home, &namespace, STORE, true).await?;
         is_calm(&browser).await?;
+        web_has_pods("3").await?;
 
         fill(&browser, &[("replicas", "2")]).await?;
         browser.push("Deploy changes").await?;

@@ -14,7 +14,10 @@ use transship_api::{
 use transship_snapshot::APPLICATION;
 use transship_tests::{rig, web};
 
-use crate::subject::Subject;
+use crate::{
+    arrival::{kubectl, move_to},
+    subject::Subject,
+};
 
 /// Below a ConfigMap's 1 MiB.
 const PART_BYTES: usize = 1_000_000;
@@ -60,11 +63,15 @@ fn an_oversized_application_is_left_alone_until_it_is_smaller() -> Result<()> {
         assert!((app.likeness("cloud-a").await?, parts(&app, "cloud-a").await?) == before, "the source has changed");
         assert_eq!((app.copies().await?, parts(&app, "onprem").await?.len()), (vec!["cloud-a"], 0));
 
+        // Left in place, the request could take along some of the parts that are about to go.
+        kubectl(&app, "hub", &["delete", "migration/out"]).await?;
+        app.until("to give the move up", |status| status.ledger.moving().is_none()).await?;
         source.delete_collection(&Default::default(), &ListParams::default().labels("part=spare")).await?;
         let kept = parts(&app, "cloud-a").await?;
 
-        app.migration(Phase::Succeeded, |_| true).await?;
+        move_to(&app, "onprem").await?;
+
         assert!(kept.len() == PARTS_KEPT && parts(&app, "onprem").await? == kept, "its parts did not arrive whole");
-        app.settles_in(&["onprem"]).await
+        Ok(())
     })
 }

@@ -66,17 +66,19 @@ fn webhooks_and_releases_are_checked_and_are_not_for_everybody() -> Result<()> {
         }
 
         hub.create_namespace(&namespace).await?;
-        for role in ["admin", "transship-classifier", "transship-operator", "transship-data-releaser"] {
+        let releaser = "transship-data-releaser";
+        let roles = ["admin", "transship-classifier", "transship-operator", releaser];
+        for role in roles {
             hub.kubectl(&["create", "rolebinding", role, "--clusterrole", role, "--user", role, "-n", &namespace])
                 .await?;
-            let may =
-                async |kind| hub.kubectl(&["auth", "can-i", "create", kind, "--as", role, "-n", &namespace]).await;
-            if role == "transship-data-releaser" {
-                eventually("the role to take effect", async || may("datareleases.transship.dev").await).await?;
-            } else {
-                assert!(may("datareleases.transship.dev").await.is_err(), "{role}");
-            }
-            assert!(may("webhooks.transship.dev").await.is_err(), "{role}");
+        }
+        let may =
+            async |role, kind| hub.kubectl(&["auth", "can-i", "create", kind, "--as", role, "-n", &namespace]).await;
+        eventually("the last binding to take effect", async || may(releaser, "datareleases.transship.dev").await)
+            .await?;
+        for role in roles {
+            assert_eq!(may(role, "datareleases.transship.dev").await.is_ok(), role == releaser, "{role}");
+            assert!(may(role, "webhooks.transship.dev").await.is_err(), "{role}");
         }
         Ok(())
     })

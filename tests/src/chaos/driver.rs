@@ -61,8 +61,10 @@ impl<'a> Driver<'a> {
         if let Some(Err(error)) = calm.run_until_cancelled(self.keep_acting()).await {
             return Err(error);
         }
-        self.withdraw_request().await;
         loop {
+            // A request that was on its way when the calm came may be stored after its withdrawal.
+            self.is_requesting = self.requests > 0;
+            self.withdraw_request().await;
             self.deliver("").await?;
             self.editor.settle_differences().await;
             sleep(PAUSE).await;

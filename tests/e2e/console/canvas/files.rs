@@ -2,7 +2,7 @@
 
 use std::{fs, path::PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use transship_tests::{browser::Browser, rig, tiers, wait::eventually};
 
@@ -19,7 +19,12 @@ pub fn download(browser: &Browser) -> PathBuf {
 /// Presses Save, and returns what the browser has downloaded.
 pub async fn save(browser: &Browser) -> Result<String> {
     browser.click_text(".cv-toolbar button", "Save").await?;
-    eventually("the download", async || Ok(fs::read_to_string(download(browser))?)).await
+    eventually("the download", async || {
+        let text = fs::read_to_string(download(browser))?;
+        ensure!(!text.is_empty(), "the browser has only reserved its name");
+        Ok(text)
+    })
+    .await
 }
 
 /// Each card's name and place, and each link's port and place.
