@@ -150,6 +150,8 @@ fn the_hub_refreshes_from_allowed_addresses_and_warns_of_stale_and_missing_price
         let pool = json!({
             "name": "new", "instanceType": "n2-standard-4", "allocatable": {"cpu": "500", "pods": "9"}, "maxNodes": 1,
         });
+        // Its last metering may hold volumes and load balancers of a namespace that was being deleted.
+        rig.agent("staging")?.process.restart_with(|launch| launch.set("--meter-every", "1s")).await?;
         set_spec(rig, "staging", json!({"pricing": {"priceList": name}, "nodePools": [pool]})).await?;
         amend(rig, name, json!({"controlPlane": 0.1})).await?;
         let lacks = ["staging: it has no region", "nodes without an instance type", "no price for the pool new"];
