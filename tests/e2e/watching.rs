@@ -3,12 +3,13 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use kube::Api;
+use k8s_openapi::api::core::v1::Namespace;
+use kube::{Api, ResourceExt, api::ListParams};
 use serde_json::{Value, json};
 use transship_api::{
     audit::Record,
     ledger::Why,
-    resources::{AuditEntry, AuditKind, AuditSegment, CLEARED, Cluster, READY, Truth},
+    resources::{Application, AuditEntry, AuditKind, AuditSegment, CLEARED, Cluster, READY, Truth},
 };
 use transship_tests::{rig::Rig, wait::eventually, web};
 
@@ -162,6 +163,23 @@ pub async fn audited(rig: &Rig, kind: AuditKind, subject: &str, text: &str) -> R
         found.cloned().with_context(|| {
             format!("there are {:?}", entries.iter().map(|it| (it.kind, &it.actor, &it.message)).collect::<Vec<_>>())
         })
+    })
+    .await
+}
+
+/// Waits until the Applications of ended tests have gone, which outlive their tests by some seconds.
+pub async fn earlier_tests_are_gone(rig: &Rig) -> Result<()> {
+    let (hub, ending) = (rig.fleet().hub().client(), ListParams::default().fields("status.phase=Terminating"));
+    eventually("the Applications of ended tests to go", async || {
+        for namespace in Api::<Namespace>::all(hub.clone()).list(&ending).await? {
+            let left = Api::<Application>::namespaced(hub.clone(), &namespace.name_any());
+            ensure!(
+                left.list_metadata(&Default::default()).await?.items.is_empty(),
+                "{} has one",
+                namespace.name_any()
+            );
+        }
+        Ok(())
     })
     .await
 }

@@ -93,19 +93,22 @@ fn facts_are_served_as_metrics_on_a_listener_of_their_own() -> Result<()> {
         push(rig, "spare", json!({"gpu": {"count": 2}})).await?;
         let api = rig.api().at(&format!("http://{address}")).with_token(None);
 
-        let text = api.get("/metrics").await?.with_status(200)?;
-
-        let text = text.as_str().unwrap_or_default();
-        println!("{text}");
-        for sample in [
+        let samples = [
             r#"transship_cluster_ready{cluster="spare"} 0"#,
             r#"transship_cluster_nodes{cluster="onprem"} 1"#,
             r#"transship_cluster_fact{cluster="spare",fact="gpu.count"} 2"#,
             r#"transship_cluster_info{cluster="spare",display_name="a \"spare\"\none","#,
             r#"location="onpremise",kubernetes_version="v1.34"#,
-        ] {
-            assert!(text.contains(sample), "{sample}");
-        }
+        ];
+        eventually("the facts among the metrics", async || {
+            let text = api.get("/metrics").await?.with_status(200)?;
+            let text = text.as_str().unwrap_or_default();
+            for sample in samples {
+                ensure!(text.contains(sample), "there is no {sample} in\n{text}");
+            }
+            Ok(())
+        })
+        .await?;
         api.get("/clusters").await?.with_status(404)?;
         rig.api().get("/metrics").await?.with_status(404).map(drop)
     })

@@ -156,6 +156,9 @@ fn unready_pods_are_stopped_while_their_snapshot_cannot_be_uploaded() -> Result<
 #[test]
 fn the_data_of_a_workload_that_is_deleted_by_hand_still_counts() -> Result<()> {
     rig::shared(async |rig| {
+        if rig.fleet().lacks_real_nodes() {
+            return Ok(());
+        }
         let app = deploy(rig, "leftover", STATEFUL).await?;
         app.send("C").await?;
         comes("its Secret to be noted", async || Ok(holding(&app).await.is_ok_and(|it| it["data"].is_array()))).await?;

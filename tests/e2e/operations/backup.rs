@@ -13,7 +13,7 @@ use transship_tests::{
 
 use crate::{
     subject::Subject,
-    watching::{comes, refused, stays},
+    watching::{comes, earlier_tests_are_gone, refused, stays},
 };
 
 async fn empty_the_hub(rig: &Rig) -> Result<()> {
@@ -27,6 +27,7 @@ fn neither_an_empty_hub_nor_an_old_backup_undoes_a_restriction() -> Result<()> {
         let (app, onprem) = (Subject::small(rig, "restored", "cloud-a").await?, rig.agent("onprem")?);
         let file = rig.folder().join("backup.json").display().to_string();
         app.classify("NC").await?;
+        earlier_tests_are_gone(rig).await?;
         rig.transship(&["backup", &file]).await?;
         refused(rig.transship(&["restore", &file]).await, "the hub is running")?;
         app.classify("C").await?;

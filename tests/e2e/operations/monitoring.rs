@@ -20,7 +20,10 @@ use transship_tests::{
 };
 use xtask::{servers, tools, workspace};
 
-use crate::{subject::Subject, watching::nowhere};
+use crate::{
+    subject::Subject,
+    watching::{earlier_tests_are_gone, nowhere},
+};
 
 fn shipped(name: &str) -> PathBuf {
     workspace().join("charts/transship-hub/files").join(name)
@@ -100,6 +103,7 @@ fn prometheus_gets_what_the_alerts_and_the_dashboard_need_and_sees_an_overdue_st
         let of_hub = SocketAddr::new(rig.fleet().hub().fabric_address(), ports::reserve()?);
         let of_agent = SocketAddr::new(agent.cluster.api_address().ip(), ports::reserve()?);
         let of_prometheus = SocketAddr::from((Ipv4Addr::LOCALHOST, ports::reserve()?));
+        earlier_tests_are_gone(rig).await?;
         rig.hub().process.restart_with(|launch| launch.set("--metrics-listen", of_hub)).await?;
         agent.process.restart_with(|launch| launch.set("--probe-listen", of_agent)).await?;
         rig.hub_ready(rig.hub()).await?;

@@ -85,6 +85,8 @@ fn cleared_waits_for_a_missing_guard_and_ends_when_a_copy_appears() -> Result<()
     rig::shared(async |rig| {
         let app = Subject::small(rig, "unguarded", "cloud-a").await?;
         switch_guard(&app, false).await?;
+        // The API server reloads its bindings about once a second, and nothing shows that before a guard is on.
+        stays("it runs", async || Ok(app.running_in("cloud-a").await? == 1)).await?;
 
         app.send("C").await?;
 

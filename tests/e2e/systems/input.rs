@@ -109,7 +109,8 @@ fn a_circle_recovers_and_deleting_its_system_undoes_the_actions_and_leaves_every
         shop.settles_together(&[HOME]).await?;
 
         break_pong(&shop).await?;
-        comes("ping's container to end", async || Ok(shop.running(HOME)?.len() == 2)).await?;
+        let pings = ["get", "pods", "--selector=app=ping", "--output=name"];
+        comes("ping's pod to go", async || Ok(shop.kubectl(HOME, &pings).await?.trim().is_empty())).await?;
         shop.kubectl("hub", &["delete", "--wait=false", "systems.transship.dev", NAME]).await?;
 
         shop.is_set(HOME, &ACTED_ON, |settings| *settings == before).await?;
